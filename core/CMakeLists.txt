@@ -1,0 +1,13 @@
+exactile_library(core
+  conversion.cpp csv.cpp files.cpp format.cpp names.cpp npy.cpp parallel.cpp policy.cpp profile.cpp result.cpp
+  results_file.cpp run_table.cpp tensor.cpp tensor_file.cpp)
+target_link_libraries(exactile_core
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::xxhash)
+
+# A profile comes after the one that it extends.
+set(profiles
+  ml_dtypes pytorch onnx-19 onnx-19-nosaturate onnx-24 onnx-24-nosaturate cuda-satfinite glow
+  poplar-host poplar-device poplar-device-nanoo poplar-c600 poplar-software ascend)
+list(TRANSFORM profiles REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/profiles/\\0.toml")
+exactile_embed(exactile_core profile_files ${profiles})

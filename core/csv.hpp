@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace exactile {
+
+struct CsvRow {
+  std::size_t line;
+  std::vector<std::string_view> fields;
+};
+
+/// Visits the rows of a table whose cells are all numbers or single words, as people and spreadsheets save it:
+/// any line end, any of `,;|`, tab or space between cells, quotes, blank rows and `#` comments.
+/// An empty cell is dropped, so a missing value shows as a short row.
+void for_each_csv_row(std::string_view text, const std::function<void(const CsvRow&)>& visit);
+
+}  // namespace exactile

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/codes.hpp"
+
+namespace exactile {
+
+using Shape = std::vector<std::int64_t>;
+
+constexpr std::size_t kMaxRank = 64;
+constexpr std::int64_t kMaxElements = std::int64_t{1} << 48;
+
+/// Throws an InputError for a negative extent, or past the limits above.
+std::int64_t element_count(const Shape& shape);
+std::string to_string(const Shape& shape);
+
+/// A dense row-major array of codes.
+struct Tensor {
+  Format format;
+  Shape shape;
+  Bytes bytes;
+
+  static Tensor zeros(const Format& format, const Shape& shape);
+  static Tensor of(const Format& format, const Shape& shape, const std::vector<Code>& codes);
+
+  bool operator==(const Tensor&) const = default;
+  std::int64_t size() const { return std::ssize(bytes) / format.bytes(); }
+  Code at(std::int64_t index) const { return load_code(bytes.data(), index, format.bytes()); }
+  void set(std::int64_t index, Code code) { store_code(bytes.data(), index, format.bytes(), code); }
+};
+
+}  // namespace exactile

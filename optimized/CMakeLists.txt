@@ -1,0 +1,16 @@
+exactile_library(simd
+  simd/cast_loop.cpp simd/general_loop.cpp simd/instruction_loop.cpp simd/narrowing_loop.cpp simd/table_loop.cpp
+  simd/target.cpp)
+target_link_libraries(exactile_simd PUBLIC exactile::planners PRIVATE hwy::hwy)
+# The loops keep vectors in structs and shuffle 128-bit blocks, which rules out scalable and one-lane targets.
+target_compile_definitions(exactile_simd PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  target_compile_options(exactile_simd PRIVATE -mssse3)
+endif()
+
+# The planners, the rounding core and its recipes: what the proofs share with the kernels.
+exactile_library(planners recipe.cpp)
+target_link_libraries(exactile_planners PUBLIC exactile::core)
+
+exactile_library(optimized converter.cpp kernels/convert.cpp)
+target_link_libraries(exactile_optimized PUBLIC exactile::simd exactile::simulator)

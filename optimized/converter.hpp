@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "core/conversion.hpp"
+#include "optimized/simd/cast_loop.hpp"
+
+namespace exactile {
+
+/// A conversion's SIMD loops, ready to run on the calling thread. Build one once, and call it from any thread.
+class Converter {
+ public:
+  explicit Converter(const Conversion& conversion, const SimdTarget& target = best_simd_target());
+
+  /// Touches exactly `count` elements of each buffer. Stochastic rounding needs `random`.
+  void operator()(const Elements& elements) const;
+
+  int in_bytes() const { return in_bytes_; }
+  int out_bytes() const { return out_bytes_; }
+  bool needs_random_bits() const { return needs_random_bits_; }
+  /// Which loop does the last step: instruction, table, halve, fold, narrow or general.
+  const char* path() const { return loops_.back().path; }
+
+ private:
+  void run_blocks(const Elements& elements) const;
+
+  std::vector<CastLoop> loops_;
+  int in_bytes_;
+  int out_bytes_;
+  bool needs_random_bits_;
+};
+
+}  // namespace exactile

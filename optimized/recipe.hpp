@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/policy.hpp"
+
+namespace exactile {
+
+/// A value for positive inputs, then one for negative.
+using BySign = std::array<std::uint64_t, 2>;
+
+/// A cast boiled down to the numbers that the rounding core reads, for lanes of one width.
+struct Recipe {
+  struct Source {
+    Family family;
+    int mantissa_bits;
+    std::uint64_t mask;
+    std::uint64_t sign;
+    std::uint64_t magnitude_mask;
+    std::uint64_t lowest_normal_field;  // 1, or 0 in a format without subnormals
+    std::int64_t exponent_offset;       // from the exponent field to the weight of the last mantissa bit
+    std::uint64_t flush_below;          // smaller magnitudes read as zero
+    // These two are out of reach where the format has no such code.
+    std::uint64_t infinite_magnitude;
+    std::uint64_t nan_above_magnitude;
+    std::uint64_t lone_nan;  // the code of a NaN that stands in for -0, or else 0
+  } from;
+
+  struct Target {
+    Family family;
+    int mantissa_bits;
+    std::uint64_t mask;
+    std::uint64_t sign;
+    std::int64_t min_exponent;
+    std::int64_t max_exponent;
+    bool has_zero;
+    bool wraps;
+    BySign largest_rank;
+    std::uint64_t flush_below;  // smaller ranks become zero
+    bool drops_zero_sign;
+  } to;
+
+  // Deterministic modes take the upper neighbour if fraction > threshold - (rank & parity).
+  Rounding rounding;
+  BySign threshold;
+  std::uint64_t parity;
+  int random_bits;
+
+  BySign on_overflow;
+  BySign on_infinity;
+  BySign on_nan;
+  bool keeps_payload;
+  std::uint64_t on_empty_payload;  // 0 if an empty payload needs no stand-in
+
+  // For a target without zero.
+  std::uint64_t on_zero;
+  std::uint64_t on_underflow;
+  bool rejects_negatives;
+
+  // For `narrow`.
+  std::uint64_t target_lowest_field;  // the source's exponent field at the target's smallest normal value
+  std::uint64_t largest_plain;        // magnitudes up to this are finite and do not overflow
+};
+
+Recipe make_recipe(const Cast& cast, int lane_bits);
+
+/// Whether the core's `narrow` serves: float to float, dropping bits in every binade, without random or hybrid bits.
+bool is_narrowing(const Cast& cast);
+
+/// The cast from the top half of the source, where the last bit says whether the bottom half had any set.
+/// It gives the same results as long as two more bits are dropped.
+Cast folded(const Cast& cast);
+bool can_fold(const Cast& cast);
+
+/// Whether the target is the top half of the source, as bfloat16 is of float32.
+bool is_halving(const Cast& cast);
+
+}  // namespace exactile

@@ -1,0 +1,221 @@
+// The rounding core: every optimized conversion is these templates, on a lane type V.
+//
+// It has no include guard and no namespace, because Highway compiles code for a CPU target by including it
+// inside that target's namespace. Include "optimized/recipe.hpp" first.
+//
+// V is kBits unsigned bits, made implicitly from a constant. The SIMD loops supply vectors and the proofs supply
+// solver bit-vectors. It has + - & | ^, shifts that give zero from kBits up, ==, and these functions:
+//   less(a, b), least(a, b), most(a, b)    signed
+//   above(a, b)                            unsigned a > b
+//   select(mask, a, b), ones(mask)         masks have & | !
+//   is_nonzero(a), leading_zeros(a)        the first gives 0 or 1
+//   lookup(table, index)                   in sixteen bytes
+//   split(a, places)                       a >> places and a << (kBits - places), for 0 < places < kBits
+//   if_any(mask, usual, rare)              rare() if the mask holds in any lane; usual must equal it otherwise
+// Branches read only the recipe, so they go the same way in every lane.
+//
+// A magnitude's *rank* is its position among the target's magnitudes, in ascending order.
+
+/// A magnitude lies `fraction / 2^kBits` of the way from `rank` to the next.
+template <class V>
+struct Position {
+  V rank;
+  V fraction;
+};
+
+/// significand · 2^(exponent - kBits + 1), with the significand's top bit set unless it is zero.
+template <class V>
+struct Magnitude {
+  V significand;
+  V exponent;
+};
+
+template <class V>
+V by_sign(const typename V::Mask& negative, const BySign& values) {
+  return select(negative, V(values[1]), V(values[0]));
+}
+
+template <class V>
+typename V::Mask takes_upper(const Recipe& r, const Position<V>& position, const typename V::Mask& negative) {
+  // Flipping the top bits makes the comparison signed, which is the one that SSE and AVX2 have.
+  constexpr std::uint64_t kTop = std::uint64_t{1} << (V::kBits - 1);
+  const BySign flipped = {r.threshold[0] ^ kTop, r.threshold[1] ^ kTop};
+  const V threshold = flipped[0] == flipped[1] ? V(flipped[0]) : by_sign<V>(negative, flipped);
+  return less(threshold - (position.rank & r.parity), position.fraction ^ kTop);
+}
+
+/// Gives a floating-point magnitude its sign.
+template <class V>
+V signed_code(const Recipe& r, V magnitude, const typename V::Mask& negative) {
+  const V code = magnitude | (ones(negative) & r.to.sign);
+  return r.to.drops_zero_sign ? select(magnitude == 0, V(0), code) : code;
+}
+
+template <class V>
+V flushed(const V& magnitude, std::uint64_t below) {
+  return below == 0 ? magnitude : select(less(magnitude, V(below)), V(0), magnitude);
+}
+
+template <class V>
+V nan_code(const Recipe& r, const V& magnitude, const typename V::Mask& negative) {
+  const V code = by_sign<V>(negative, r.on_nan);
+  if (!r.keeps_payload) return code;
+  const V mantissa = magnitude & low_bits(r.from.mantissa_bits);
+  const int extra = r.to.mantissa_bits - r.from.mantissa_bits;
+  const V payload = extra >= 0 ? mantissa << extra : mantissa >> -extra;
+  return r.on_empty_payload == 0 ? code | payload : select(payload == 0, V(r.on_empty_payload), code | payload);
+}
+
+/// Rounds a position in a floating-point target, for an IEEE-like source that fills the lane.
+template <class V>
+V finish_narrowing(const Recipe& r, const Position<V>& position, const V& input, const typename V::Mask& is_large) {
+  const auto negative = less(input, V(0));
+  const V rank = position.rank - ones(takes_upper(r, position, negative));
+  const V code = signed_code(r, flushed(rank, r.to.flush_below), negative);
+  return if_any(is_large, code, [&] {
+    const V magnitude = input & r.from.magnitude_mask;
+    const V finite = select(above(rank, V(r.to.largest_rank[0])), by_sign<V>(negative, r.on_overflow), code);
+    const V infinite = V(r.from.infinite_magnitude);
+    return select(less(infinite, magnitude), nan_code(r, magnitude, negative),
+                  select(magnitude == infinite, by_sign<V>(negative, r.on_infinity), finite));
+  });
+}
+
+/// The short way, where `is_narrowing` holds: less an offset, the source's magnitude is the target's rank with
+/// extra bits, and each binade below the target's normal range has one more.
+template <class V>
+V narrow(const Recipe& r, const V& input) {
+  const int mantissa_bits = r.from.mantissa_bits;
+  const V magnitude = flushed(input & r.from.magnitude_mask, r.from.flush_below);
+  const V field = least(most(magnitude >> mantissa_bits, V(1)), V(r.target_lowest_field));
+  const V long_rank = magnitude + (std::uint64_t{1} << mantissa_bits) - (field << mantissa_bits);
+  // From two places past the significand on, every fraction is a little above zero, and rounds alike.
+  const V places = least(V(r.target_lowest_field + mantissa_bits - r.to.mantissa_bits) - field, V(mantissa_bits + 2));
+  const auto [rank, fraction] = split(long_rank, places);
+  return finish_narrowing<V>(r, {rank, fraction}, input, less(V(r.largest_plain), magnitude));
+}
+
+/// The input to a `folded` cast.
+template <class V>
+V fold(const V& high, const V& low) {
+  return high | is_nonzero(low);
+}
+
+/// The shortest way, where `is_halving` holds: the halves are the position. The recipe is the `folded` cast's.
+template <class V>
+V halve(const Recipe& r, const V& high, const V& low) {
+  const V rank = high & r.from.magnitude_mask;
+  return finish_narrowing<V>(r, {rank, low}, fold(high, low), less(V(r.to.largest_rank[0] - 1), rank));
+}
+
+/// `exponent` is the weight of the significand's last bit.
+template <class V>
+Magnitude<V> normalised(const V& significand, const V& exponent) {
+  constexpr std::int64_t kBelowEveryFormat = -8192;
+  const V zeros = leading_zeros(significand);
+  return {significand << zeros, select(significand == 0, V(kBelowEveryFormat), exponent + (V::kBits - 1) - zeros)};
+}
+
+template <class V>
+Magnitude<V> unpack_hifloat8(const V& bits) {
+  // By the top four of the seven bits: how many are mantissa, and the exponent field's sign bit.
+  static constexpr std::array<std::uint8_t, 16> kMantissaBits = {0, 3, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 1, 1, 1, 1};
+  static constexpr std::array<std::uint8_t, 16> kFieldSign = {0, 0, 1, 1, 2, 2, 2, 2, 4, 4, 4, 4, 8, 8, 8, 8};
+  const V mantissa_bits = lookup(kMantissaBits, bits >> 3);
+  const V field_sign = lookup(kFieldSign, bits >> 3);
+  const V field = bits >> mantissa_bits;
+  const V distance = select(field_sign == 0, V(0), field_sign | (field & (field_sign - 1)));
+  const V exponent = select(less(bits, V(8)), bits - 23, select((field & field_sign) == 0, distance, V(0) - distance));
+  const V hidden = V(1) << mantissa_bits;
+  return normalised(select(bits == 0, V(0), hidden | (bits & (hidden - 1))), exponent - mantissa_bits);
+}
+
+template <class V>
+Magnitude<V> unpack(const Recipe::Source& from, const V& code, const typename V::Mask& negative) {
+  if (from.family == Family::integer) return normalised(select(negative, V(0) - code, code) & from.mask, V(0));
+  const V magnitude = flushed(code & from.magnitude_mask, from.flush_below);
+  if (from.family == Family::hifloat8) return unpack_hifloat8(magnitude);
+  const V field = most(magnitude >> from.mantissa_bits, V(from.lowest_normal_field));
+  return normalised(magnitude - ((field - 1) << from.mantissa_bits), field + from.exponent_offset);
+}
+
+template <class V>
+Position<V> locate(const Recipe& r, const Magnitude<V>& x) {
+  V base = 0;
+  V places = V(V::kBits - 1) - x.exponent;
+  if (r.to.family == Family::floating) {
+    const V binades_up = x.exponent - r.to.min_exponent;
+    base = (most(binades_up, V(0)) - (r.to.has_zero ? 0 : 1)) << r.to.mantissa_bits;
+    places = V(V::kBits - 1 - r.to.mantissa_bits) - least(binades_up, V(0));
+  } else if (r.to.family == Family::hifloat8) {
+    // The mantissa narrows at exponents -15, -7, -3, 4 and 8: every fourth, once the negative ones move down one.
+    static constexpr std::array<std::uint8_t, 16> kMantissaBits = {0, 0, 1, 1, 2, 3, 3, 2, 1, 1};
+    static constexpr std::array<std::uint8_t, 16> kRankOffset = {22, 22, 36, 36, 48, 56, 56, 76, 94, 94};
+    const V exponent = least(most(x.exponent, V(kHiFloat8MinExponent)), V(15));
+    const V group = (exponent + ones(less(exponent, V(0))) + 24) >> 2;
+    const V mantissa_bits = lookup(kMantissaBits, group);
+    base = (exponent << mantissa_bits) + lookup(kRankOffset, group);
+    places = V(V::kBits - 1) - mantissa_bits + exponent - x.exponent;
+  }
+  // Only stochastic rounding needs more of a small fraction than that it is not zero.
+  if (r.rounding != Rounding::stochastic) places = least(places, V(V::kBits + 1));
+  return {base + (x.significand >> places), x.significand << (V(V::kBits) - places) | x.significand >> (places - V::kBits)};
+}
+
+/// Ascend's hybrid rounding, outside exponents -3..3: the threshold comes from the input's own last bits.
+template <class V>
+typename V::Mask hybrid_takes_upper(const Recipe& r, const Magnitude<V>& x, const V& fraction) {
+  const V mantissa = x.significand >> (V::kBits - 1 - r.from.mantissa_bits);
+  const V threshold = r.from.mantissa_bits == 23 ? mantissa << (V::kBits - 14) : (mantissa << 1 | 1) << (V::kBits - 2);
+  return (!above(threshold, fraction)) & less(V(kHiFloat8MinExponent - 2), x.exponent);
+}
+
+template <class V>
+V rounded_rank(const Recipe& r, const Magnitude<V>& x, const typename V::Mask& negative, const V& random) {
+  const Position<V> position = locate(r, x);
+  if (r.rounding == Rounding::stochastic) {
+    return position.rank - ones(above(position.fraction, (random << (V::kBits - r.random_bits)) ^ ~std::uint64_t{0}));
+  }
+  const V step = ones(takes_upper(r, position, negative));
+  if (r.rounding != Rounding::hybrid) return position.rank - step;
+  return position.rank - select(above(x.exponent + 3, V(6)), ones(hybrid_takes_upper(r, x, position.fraction)), step);
+}
+
+template <class V>
+V encode(const Recipe& r, const V& rank, const typename V::Mask& negative) {
+  if (r.to.family == Family::integer) return select(negative, V(0) - rank, rank) & r.to.mask;
+  const V kept = flushed(rank, r.to.flush_below);
+  if (r.to.family == Family::floating) return signed_code(r, kept, negative);
+  // Eight ranks at a time; within the codes for negative exponents, the binades run backwards.
+  static constexpr std::array<std::uint8_t, 16> kGroupCode = {0x00, 0x7E, 0x76, 0x5C, 0x54, 0x38, 0x30, 0x18,
+                                                              0x08, 0x10, 0x20, 0x28, 0x40, 0x48, 0x60, 0x68};
+  return signed_code(r, lookup(kGroupCode, kept >> 3 & 15) ^ (kept & 7), negative);
+}
+
+/// Any cast whose formats fit lanes of 32 or 64 bits.
+template <class V>
+V convert(const Recipe& r, const V& input, const V& random) {
+  const V code = input & r.from.mask;
+  const auto negative = !((code & r.from.sign) == 0);
+  const Magnitude<V> x = unpack(r.from, code, negative);
+  const V rank = rounded_rank(r, x, negative, random);
+
+  V result = encode(r, rank, negative);
+  if (!r.to.wraps) {
+    const auto overflows = less(V(r.to.max_exponent), x.exponent) | above(rank, by_sign<V>(negative, r.to.largest_rank));
+    result = select(overflows, by_sign<V>(negative, r.on_overflow), result);
+  }
+  const auto without_zero = [&](V value) {
+    if (r.to.has_zero) return value;
+    if (r.rejects_negatives) value = select(negative, V(r.to.mask), value);
+    return select(x.significand == 0, V(r.on_zero), value);
+  };
+  if (!r.to.has_zero) result = select(less(x.exponent, V(r.to.min_exponent)), V(r.on_underflow), result);
+  if (r.from.family == Family::integer) return without_zero(result);
+
+  const V magnitude = code & r.from.magnitude_mask;
+  result = without_zero(select(magnitude == r.from.infinite_magnitude, by_sign<V>(negative, r.on_infinity), result));
+  auto is_nan = above(magnitude, V(r.from.nan_above_magnitude));
+  if (r.from.lone_nan != 0) is_nan = code == r.from.lone_nan;
+  return if_any(is_nan, result, [&] { return select(is_nan, nan_code(r, magnitude, negative), result); });
+}

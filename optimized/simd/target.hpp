@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace exactile {
+
+/// An instruction set that the loops were compiled for.
+struct SimdTarget {
+  std::string name;
+  std::size_t dispatch_index;
+};
+
+/// Those that this CPU can run, best first.
+const std::vector<SimdTarget>& simd_targets();
+inline const SimdTarget& best_simd_target() { return simd_targets().front(); }
+
+}  // namespace exactile
+
+/// The version for one target of a function that was given to HWY_EXPORT.
+#define EXACTILE_DISPATCH(function, target) (*HWY_DISPATCH_TABLE(function)[(target).dispatch_index])

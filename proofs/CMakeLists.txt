@@ -1,0 +1,5 @@
+exactile_library(proofs checked.cpp explorer.cpp path.cpp polynomial.cpp replay.cpp report.cpp solver.cpp symbolic.cpp)
+target_link_libraries(exactile_proofs PUBLIC exactile::core PRIVATE exactile_z3 Boost::headers)
+
+exactile_library(planner_proofs mapping_proofs.cpp)
+target_link_libraries(exactile_planner_proofs PUBLIC exactile::proofs exactile::planners)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace exactile::proofs {
+
+constexpr const char* kNoOverflow = "no overflow";
+constexpr const char* kNoDivisionByZero = "no division by zero";
+
+/// An operation whose result C++ leaves undefined.
+struct Undefined : std::runtime_error {
+  Undefined(const char* broken_claim, const std::string& what) : std::runtime_error(what), claim(broken_claim) {}
+  const char* claim;
+};
+
+/// The machine's own `int64_t` arithmetic, throwing where it would be undefined. Witnesses are replayed on it.
+class Checked {
+ public:
+  Checked(std::int64_t value = 0) : value_(value) {}
+
+  std::int64_t value() const { return value_; }
+
+  friend Checked operator+(Checked a, Checked b);
+  friend Checked operator-(Checked a, Checked b);
+  friend Checked operator*(Checked a, Checked b);
+  friend Checked operator/(Checked a, Checked b);
+  friend Checked operator%(Checked a, Checked b) { return a - a / b * b; }
+  friend Checked operator-(Checked a) { return 0 - a; }
+  Checked& operator+=(Checked b) { return *this = *this + b; }
+  Checked& operator-=(Checked b) { return *this = *this - b; }
+  Checked& operator*=(Checked b) { return *this = *this * b; }
+  Checked& operator/=(Checked b) { return *this = *this / b; }
+  friend auto operator<=>(Checked a, Checked b) = default;
+
+ private:
+  std::int64_t value_;
+};
+
+}  // namespace exactile::proofs

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <utility>
+
+#include "proofs/polynomial.hpp"
+
+namespace exactile::proofs {
+
+/// The value behind a `Symbolic`.
+struct Term {
+  Polynomial value;
+  Interval range;
+};
+
+/// The statement behind a `Condition`.
+struct Formula {
+  std::string smt;
+  std::set<int> variables;
+  std::optional<bool> truth;  // if it is known without the solver
+  // Polynomials that are not negative when the statement holds, and when it does not.
+  std::vector<Polynomial> if_true;
+  std::vector<Polynomial> if_false;
+
+  static Formula constant(bool value) { return {value ? "true" : "false", {}, value}; }
+  Formula operator!() const;
+  Formula operator&(const Formula& other) const;
+  Formula operator|(const Formula& other) const { return !((!*this) & (!other)); }
+};
+
+/// What is known on one path through a proof's body: its variables, and the facts that hold between them.
+class Path {
+ public:
+  Term add_input(const std::string& name, const Interval& range);
+  void add_fact(const Formula& fact);
+  /// The factors are at least 1, so this bounds the product of any of them too.
+  void bound_product(const Polynomial& product, const Big& limit);
+
+  /// The tightest interval that is known without the solver.
+  Interval range_of(const Term& term) const;
+  Formula at_least_zero(const Term& term) const;
+  Formula is_zero(const Term& term) const;
+
+  /// a / b, where a >= 0 and b > 0.
+  Term natural_quotient(const Term& a, const Term& b);
+  /// a / b as C++ has it, rounding toward zero, where b is not zero.
+  Term truncated_quotient(const Term& a, const Term& b);
+
+  /// SMT-LIB for the facts and `goal`. A sliced script leaves out facts about variables that the goal does not
+  /// depend on: it is easier, and its unsat can be trusted, but not its sat.
+  std::string script(const Formula& goal, bool sliced) const;
+
+ private:
+  struct Variable {
+    std::string name;
+    Interval range;
+    Formula definition = Formula::constant(true);
+  };
+
+  Polynomial add_variable(std::string name, const Interval& range);
+  Interval evaluate(const Polynomial& polynomial) const;
+  Formula compare(const char* relation, const Polynomial& polynomial) const;
+  Polynomial floor_quotient(const Polynomial& a, const Polynomial& b, const Interval& divisor, const Interval& range);
+
+  std::vector<Variable> variables_;
+  std::vector<Formula> facts_;
+  std::map<Polynomial, Big> lower_bounds_;  // of polynomials with no constant term
+  std::vector<std::pair<Monomial, Big>> product_limits_;
+  std::map<std::pair<Polynomial, Polynomial>, Polynomial> floor_quotients_;
+  std::map<std::pair<Polynomial, Polynomial>, Polynomial> truncated_quotients_;
+};
+
+std::string smt_number(const Big& number);
+
+}  // namespace exactile::proofs

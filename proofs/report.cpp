@@ -1,0 +1,33 @@
+#include "proofs/report.hpp"
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+
+namespace exactile::proofs {
+
+std::int64_t value_in(const Witness& witness, const std::string& input) {
+  for (const auto& [name, value] : witness) {
+    if (name == input) return value;
+  }
+  throw InputError("the witness has no value for '{}'", input);
+}
+
+std::string to_string(const Witness& witness) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : witness) parts.push_back(fmt::format("{} = {}", name, value));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string to_string(const Report& report) {
+  if (report.proved()) return fmt::format("proved: {} obligations on {} paths\n", report.obligations, report.paths);
+  std::string text;
+  for (const auto& [claim, witness, detail] : report.refutations) {
+    text += fmt::format("refuted: {}\n  at {}\n", claim, to_string(witness));
+    if (!detail.empty()) text += fmt::format("  where {}\n", detail);
+  }
+  for (const std::string& unknown : report.unknowns) text += fmt::format("unknown: {}\n", unknown);
+  return text;
+}
+
+}  // namespace exactile::proofs

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "simulator/machine.hpp"
+
+namespace exactile {
+
+/// Happens-before and estimated time for the *agents* of one core: its workers, or its pipes.
+/// Races are decided by the first alone.
+class Clocks {
+ public:
+  /// What an agent has learnt: how many operations of each agent are complete, and the cycle it has reached.
+  struct Knowledge {
+    std::array<std::int64_t, kMaxWorkers + 1> complete{};
+    double cycle = 0;
+  };
+
+  explicit Clocks(std::size_t agents) : known_(agents), issued_(agents) {}
+
+  void reset() {
+    std::ranges::fill(known_, Knowledge{});
+    std::ranges::fill(issued_, 0);
+  }
+
+  /// Starts the agent's next operation. On a pipe, it may overlap the one before.
+  void begin_operation(int agent, bool after_own_earlier_ones) {
+    if (after_own_earlier_ones) known_[agent].complete[agent] = issued_[agent] + 1;
+    ++issued_[agent];
+  }
+  std::int64_t time(int agent) const { return issued_[agent]; }
+  bool has_seen(int agent, int other, std::int64_t time) const { return known_[agent].complete[other] >= time; }
+
+  /// What the agent can tell others once its operations so far have finished.
+  Knowledge release(int agent) const {
+    Knowledge knowledge = known_[agent];
+    knowledge.complete[agent] = issued_[agent];
+    return knowledge;
+  }
+  void acquire(int agent, const Knowledge& knowledge) {
+    Knowledge& own = known_[agent];
+    for (std::size_t i = 0; i < known_.size(); ++i) own.complete[i] = std::max(own.complete[i], knowledge.complete[i]);
+    own.cycle = std::max(own.cycle, knowledge.cycle);
+  }
+  /// Every agent waits for every other.
+  void barrier() {
+    Knowledge all{.cycle = last_cycle()};
+    std::ranges::copy(issued_, all.complete.begin());
+    std::ranges::fill(known_, all);
+  }
+
+  double& cycle(int agent) { return known_[agent].cycle; }
+  double last_cycle() const { return std::ranges::max_element(known_, {}, &Knowledge::cycle)->cycle; }
+
+ private:
+  std::vector<Knowledge> known_;
+  std::vector<std::int64_t> issued_;
+};
+
+}  // namespace exactile
