@@ -6,7 +6,9 @@ namespace exactile {
 
 void Result::conclude() {
   if (!findings.empty()) {
-    status = Status::fail;
+    const auto has = [&](const char* cause) { return std::ranges::count(findings, cause, &Finding::cause) != 0; };
+    status = has("crash") ? Status::crash : Status::fail;
+    if (has("timeout")) status = Status::timeout;
   } else {
     status = evidence.cases > evidence.unspecified ? Status::pass : Status::unknown;
   }

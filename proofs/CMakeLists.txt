@@ -1,4 +1,4 @@
-exactile_library(proofs checked.cpp explorer.cpp path.cpp polynomial.cpp replay.cpp report.cpp solver.cpp symbolic.cpp)
+exactile_library(proofs checked.cpp explorer.cpp formula.cpp path.cpp polynomial.cpp replay.cpp report.cpp script.cpp solver.cpp symbolic.cpp)
 target_link_libraries(exactile_proofs PUBLIC exactile::core PRIVATE exactile_z3 Boost::headers)
 
 exactile_library(planner_proofs mapping_proofs.cpp)

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "proofs/script.hpp"
+
 namespace exactile::proofs {
 namespace {
 
@@ -76,7 +78,7 @@ void Explorer::run_path() {
 
 // Replaying each path's witness also holds the symbolic run to what int64_t really does.
 void Explorer::witness_path() {
-  const Solution& solution = solver_.solve(path_.script(Formula::constant(true), false), Solver::Effort::thorough);
+  const Solution& solution = solver_.solve(exact_script(path_, path_.query(Formula::constant(true), false)), Solver::Effort::thorough);
   if (solution.answer == Answer::unsat) return;
   ++report_.paths;
   if (solution.answer == Answer::unknown) return;
@@ -100,8 +102,8 @@ std::size_t Explorer::decide(Decide first_time) {
 }
 
 Term Explorer::add_input(const std::string& name, const Interval& range) {
-  if (std::ranges::count(inputs_, name, &Input::name) != 0 || name.find_first_of("|\\!") != std::string::npos) {
-    throw std::invalid_argument(fmt::format("input name '{}' is used twice, or has one of | \\ !", name));
+  if (std::ranges::count(inputs_, name, &Input::name) != 0 || name.find_first_of("|\\!*") != std::string::npos) {
+    throw std::invalid_argument(fmt::format("input name '{}' is used twice, or has one of | \\ ! *", name));
   }
   if (range.low > range.high) throw Infeasible();
   inputs_.push_back({name, range});
@@ -115,20 +117,19 @@ std::size_t Explorer::pick(std::size_t count) {
   });
 }
 
+bool Explorer::relaxation_is_unsat(const std::string& claim, const Query& query, bool deep) {
+  if (solver_.solve(linear_script(path_, query, deep), Solver::Effort::linear).answer != Answer::unsat) return false;
+  export_script(claim, query, Answer::unsat);
+  return true;
+}
+
 bool Explorer::surely(const Formula& condition) {
-  if (condition.truth) return *condition.truth;
-  return 0 != decide([&] {
-    return std::ranges::any_of(std::array{true, false}, [&](bool sliced) {
-      const std::string script = path_.script(!condition, sliced);
-      const bool proved = solver_.solve(script, Solver::Effort::quick).answer == Answer::unsat;
-      if (proved) export_script("a branch or a sign", script, Answer::unsat);
-      return proved;
-    });
-  });
+  if (condition.is(true) || condition.is(false)) return condition.is(true);
+  return 0 != decide([&] { return relaxation_is_unsat("a branch or a sign", path_.query(!condition, false), false); });
 }
 
 bool Explorer::branch(const Formula& condition) {
-  if (condition.truth) return *condition.truth;
+  if (condition.is(true) || condition.is(false)) return condition.is(true);
   if (++branches_ > kMaxBranches) throw TooLong();
   // A way that the solver cannot rule out is taken.
   const bool taken = surely(condition) || (!surely(!condition) && pick(2) == 0);
@@ -147,28 +148,27 @@ bool Explorer::oblige(const std::string& claim, const Formula& condition) {
   return 0 != decide([&] {
     add_once(report_.claims, claim);
     ++report_.obligations;
-    return condition.truth.value_or(false) || settle(claim, condition);
+    return condition.is(true) || settle(claim, condition);
   });
 }
 
+// The relaxations and the slice can only prove. A counterexample comes from the whole, exact query.
 bool Explorer::settle(const std::string& claim, const Formula& condition) {
-  using enum Solver::Effort;
-  // Only the whole script's sat is a counterexample.
-  for (const auto& [sliced, effort] : {std::pair{true, quick}, {false, quick}, {true, thorough}, {false, thorough}}) {
-    const std::string script = path_.script(!condition, sliced);
-    const Solution& solution = solver_.solve(script, effort);
-    if (solution.answer == Answer::unknown || (solution.answer == Answer::sat && sliced)) continue;
-    export_script(claim, script, solution.answer);
-    if (solution.answer == Answer::sat) refute(claim, script, witness_of(solution));
-    return solution.answer == Answer::unsat;
+  const Query sliced = path_.query(!condition, true);
+  const Query whole = path_.query(!condition, false);
+  for (const bool deep : {false, true}) {
+    if (relaxation_is_unsat(claim, sliced, deep) || relaxation_is_unsat(claim, whole, deep)) return true;
   }
-  export_script(claim, path_.script(!condition, false), Answer::unknown);
-  add_once(report_.unknowns, fmt::format("the solver gave up on '{}'", claim));
-  return false;
+  const std::string script = exact_script(path_, whole);
+  const Answer answer = solver_.solve(script, Solver::Effort::thorough).answer;
+  export_script(claim, whole, answer);
+  if (answer == Answer::sat) refute(claim, script);
+  if (answer == Answer::unknown) add_once(report_.unknowns, fmt::format("the solver gave up on '{}'", claim));
+  return answer == Answer::unsat;
 }
 
-void Explorer::export_script(const std::string& claim, const std::string& script, Answer answer) const {
-  if (exporter_) exporter_(standalone_script(claim, "QF_NIA", script, answer));
+void Explorer::export_script(const std::string& claim, const Query& query, Answer answer) const {
+  if (exporter_) exporter_(standalone_script(claim, "QF_NIA", exact_script(path_, query), answer));
 }
 
 Witness Explorer::witness_of(const Solution& solution) const {
@@ -180,7 +180,8 @@ Witness Explorer::witness_of(const Solution& solution) const {
   return witness;
 }
 
-void Explorer::refute(const std::string& claim, std::string script, Witness witness) {
+void Explorer::refute(const std::string& claim, std::string script) {
+  Witness witness = witness_of(solver_.solve(script, Solver::Effort::thorough));
   const auto best = std::ranges::find(report_.refutations, claim, &Refutation::claim);
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const std::string& name = inputs_[i].name;

@@ -39,9 +39,10 @@ class Explorer {
   void run_path();
   void witness_path();
   bool settle(const std::string& claim, const Formula& condition);
-  void export_script(const std::string& claim, const std::string& script, Answer answer) const;
+  bool relaxation_is_unsat(const std::string& claim, const Query& query, bool deep);
+  void export_script(const std::string& claim, const Query& query, Answer answer) const;
   Witness witness_of(const Solution& solution) const;
-  void refute(const std::string& claim, std::string script, Witness witness);
+  void refute(const std::string& claim, std::string script);
 
   const Proof& proof_;
   const Exporter& exporter_;

@@ -11,6 +11,9 @@ const auto kEvenShare = [](auto& c) {
   const I part = check_coverage(c, "part", mapping.items, mapping.tiles, [&](const I& i) { return mapping.slice(i); });
   const Slice<I> slice = mapping.slice(part);
   if (slice.size() > 0) check_aligned(c, "the start of a share", slice.begin, mapping.grain);
+  const I grains = ceil_div(mapping.items, mapping.grain);
+  c.lemma("no share has more grains than the mean, rounded up",
+          (part + 1) * grains / mapping.tiles - part * grains / mapping.tiles <= ceil_div(grains, mapping.tiles));
   c.check("no share exceeds an even one by a whole grain", slice.size() <= mapping.most_items());
 };
 

@@ -5,21 +5,11 @@
 #include <algorithm>
 
 namespace exactile::proofs {
+namespace {
 
-std::string smt_number(const Big& number) { return number < 0 ? "(- " + (-number).str() + ")" : number.str(); }
+Formula at_least(const Polynomial& a, const Polynomial& b) { return Formula::not_negative(a - b); }
 
-Formula Formula::operator!() const {
-  return truth ? constant(!*truth) : Formula{"(not " + smt + ")", variables, std::nullopt, if_false, if_true};
-}
-
-Formula Formula::operator&(const Formula& other) const {
-  if (truth) return *truth ? other : *this;
-  if (other.truth) return *other.truth ? *this : other;
-  Formula both{fmt::format("(and {} {})", smt, other.smt), variables, std::nullopt, if_true};
-  both.variables.insert(other.variables.begin(), other.variables.end());
-  both.if_true.insert(both.if_true.end(), other.if_true.begin(), other.if_true.end());
-  return both;
-}
+}  // namespace
 
 Polynomial Path::add_variable(std::string name, const Interval& range) {
   variables_.push_back({std::move(name), range});
@@ -27,18 +17,21 @@ Polynomial Path::add_variable(std::string name, const Interval& range) {
 }
 
 Term Path::add_input(const std::string& name, const Interval& range) {
-  const Polynomial variable = add_variable("|" + name + "|", range);
+  const Polynomial variable = add_variable(name, range);
   return {range.low == range.high ? Polynomial(range.low) : variable, range};
 }
 
 void Path::add_fact(const Formula& fact) {
-  if (fact.truth.value_or(false)) return;
-  facts_.push_back(fact);
-  for (const Polynomial& not_negative : fact.if_true) {
-    const Big bound = -not_negative.constant_term();
-    const auto [known, is_new] = lower_bounds_.emplace(not_negative + Polynomial(bound), bound);
-    known->second = std::max(known->second, bound);
+  if (fact.is(true)) return;
+  if (fact.kind == Formula::Kind::all && !fact.parts.empty()) {
+    for (const Formula& part : fact.parts) add_fact(part);
+    return;
   }
+  facts_.push_back(fact);
+  if (fact.kind != Formula::Kind::not_negative) return;
+  const Big bound = -fact.polynomial.constant_term();
+  const auto [known, is_new] = lower_bounds_.emplace(fact.polynomial + Polynomial(bound), bound);
+  known->second = std::max(known->second, bound);
 }
 
 void Path::bound_product(const Polynomial& product, const Big& limit) {
@@ -70,41 +63,40 @@ Interval Path::range_of(const Term& term) const {
   if (const auto low = lower_bounds_.find(varying); low != lower_bounds_.end()) {
     range.low = std::max(range.low, constant + low->second);
   }
-  if (const auto high = lower_bounds_.find(Polynomial() - varying); high != lower_bounds_.end()) {
+  if (const auto high = lower_bounds_.find(-varying); high != lower_bounds_.end()) {
     range.high = std::min(range.high, constant - high->second);
   }
   return range;
 }
 
-Formula Path::compare(const char* relation, const Polynomial& polynomial) const {
-  Formula formula{fmt::format("({} (+ 0", relation)};
-  for (const auto& [monomial, coefficient] : polynomial.terms()) {
-    std::string factors;
-    for (const int variable : monomial) factors += " " + variables_[variable].name;
-    formula.smt += monomial.empty() ? " " + smt_number(coefficient) : fmt::format(" (* {}{})", smt_number(coefficient), factors);
-    formula.variables.insert(monomial.begin(), monomial.end());
-  }
-  formula.smt += " 0) 0)";
-  return formula;
-}
-
 Formula Path::at_least_zero(const Term& term) const {
   const Interval range = range_of(term);
   if (range.low >= 0 || range.high < 0) return Formula::constant(range.low >= 0);
-  Formula formula = compare(">=", term.value);
-  formula.if_true = {term.value};
-  formula.if_false = {Polynomial(-1) - term.value};
-  return formula;
+  return Formula::not_negative(term.value);
 }
 
 Formula Path::is_zero(const Term& term) const {
   const Interval range = range_of(term);
   if (range.low > 0 || range.high < 0) return Formula::constant(false);
   if (range.low == range.high) return Formula::constant(true);
-  Formula formula = compare("=", term.value);
-  formula.if_true = {term.value, Polynomial() - term.value};
-  if (range.low == 0) formula.if_false = {term.value - Polynomial(1)};
-  return formula;
+  return at_least_zero(term) & at_least_zero({-term.value, -range});
+}
+
+Term Path::extremum(const Term& a, const Term& b, bool greatest) {
+  const Interval left = range_of(a);
+  const Interval right = range_of(b);
+  const Interval gap = range_of({a.value - b.value, left + -right});
+  if (gap.low >= 0 || gap.high <= 0) return (gap.low >= 0) == greatest ? a : b;
+
+  const auto pick = [&](const Big& x, const Big& y) { return greatest ? std::max(x, y) : std::min(x, y); };
+  const Interval range{pick(left.low, right.low), pick(left.high, right.high)};
+  const auto [entry, is_new] = extrema_.try_emplace({a.value, b.value, greatest});
+  if (is_new) {
+    const Polynomial m = entry->second = add_variable(fmt::format("m!{}", variables_.size()), range);
+    const auto reaches = [&](const Polynomial& x, const Polynomial& y) { return greatest ? at_least(x, y) : at_least(y, x); };
+    variables_.back().definition = reaches(m, a.value) & reaches(m, b.value) & (reaches(a.value, m) | reaches(b.value, m));
+  }
+  return {entry->second, range};
 }
 
 // A quotient is a fresh variable q with 0 <= a - q·b < b. The solver does far better with that than with `div`.
@@ -115,7 +107,7 @@ Polynomial Path::floor_quotient(const Polynomial& a, const Polynomial& b, const 
   if (is_new) {
     entry->second = add_variable(fmt::format("q!{}", variables_.size()), range);
     const Polynomial remainder = a - entry->second * b;
-    variables_.back().definition = compare(">=", remainder) & compare(">", b - remainder);
+    variables_.back().definition = Formula::not_negative(remainder) & !at_least(remainder, b);
     lower_bounds_.emplace(remainder - Polynomial(remainder.constant_term()), -remainder.constant_term());
     lower_bounds_.emplace(Polynomial(remainder.constant_term()) - remainder, remainder.constant_term() + 1 - divisor.high);
   }
@@ -155,32 +147,28 @@ Term Path::truncated_quotient(const Term& a, const Term& b) {
   if (is_new) {
     entry->second = add_variable(fmt::format("q!{}", variables_.size()), {-reach, reach});
     const Polynomial r = a.value - entry->second * b.value;
-    const Formula smaller_than_divisor = (compare(">", b.value - r) & compare(">", b.value + r)) |
-                                         (compare("<", b.value - r) & compare("<", b.value + r));
-    const Formula sign_of_dividend = (compare(">=", a.value) & compare(">=", r)) | (compare("<", a.value) & compare("<=", r));
+    const Formula smaller_than_divisor = ((!at_least(r, b.value)) & (!at_least(-r, b.value))) |
+                                         ((!at_least(b.value, r)) & (!at_least(b.value, -r)));
+    const Formula sign_of_dividend = (at_least(a.value, {}) & at_least(r, {})) | (at_least({}, a.value) & at_least({}, r));
     variables_.back().definition = smaller_than_divisor & sign_of_dividend;
   }
   return {entry->second, {-reach, reach}};
 }
 
-std::string Path::script(const Formula& goal, bool sliced) const {
-  std::set<int> used = goal.variables;
-  std::string declarations;
-  std::string assertions;
+Query Path::query(const Formula& goal, bool sliced) const {
+  Query query{{goal}, goal.variables()};
   // A definition mentions only earlier variables, so one pass backwards finds all that the goal depends on.
   for (int index = static_cast<int>(variables_.size()) - 1; index >= 0; --index) {
-    if (sliced && !used.contains(index)) continue;
-    const auto& [name, range, definition] = variables_[index];
-    used.insert(index);
-    used.insert(definition.variables.begin(), definition.variables.end());
-    declarations.insert(0, fmt::format("(declare-const {} Int)\n", name));
-    if (!definition.truth) assertions.insert(0, fmt::format("(assert {})\n", definition.smt));
-    assertions.insert(0, fmt::format("(assert (<= {} {} {}))\n", smt_number(range.low), name, smt_number(range.high)));
+    if (sliced && !query.variables.contains(index)) continue;
+    query.variables.insert(index);
+    query.variables.merge(variables_[index].definition.variables());
+    query.assertions.push_back(variables_[index].definition);
   }
   for (const Formula& fact : facts_) {
-    if (std::ranges::includes(used, fact.variables)) assertions += fmt::format("(assert {})\n", fact.smt);
+    if (std::ranges::includes(query.variables, fact.variables())) query.assertions.push_back(fact);
   }
-  return fmt::format("{}{}(assert {})\n", declarations, assertions, goal.smt);
+  std::ranges::reverse(query.assertions);
+  return query;
 }
 
 }  // namespace exactile::proofs

@@ -2,9 +2,10 @@
 
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 
-#include "proofs/polynomial.hpp"
+#include "proofs/formula.hpp"
 
 namespace exactile::proofs {
 
@@ -14,19 +15,10 @@ struct Term {
   Interval range;
 };
 
-/// The statement behind a `Condition`.
-struct Formula {
-  std::string smt;
+/// Statements that are asked to hold together, and the variables in them.
+struct Query {
+  std::vector<Formula> assertions;
   std::set<int> variables;
-  std::optional<bool> truth;  // if it is known without the solver
-  // Polynomials that are not negative when the statement holds, and when it does not.
-  std::vector<Polynomial> if_true;
-  std::vector<Polynomial> if_false;
-
-  static Formula constant(bool value) { return {value ? "true" : "false", {}, value}; }
-  Formula operator!() const;
-  Formula operator&(const Formula& other) const;
-  Formula operator|(const Formula& other) const { return !((!*this) & (!other)); }
 };
 
 /// What is known on one path through a proof's body: its variables, and the facts that hold between them.
@@ -39,17 +31,20 @@ class Path {
 
   /// The tightest interval that is known without the solver.
   Interval range_of(const Term& term) const;
+  Interval evaluate(const Polynomial& polynomial) const;
   Formula at_least_zero(const Term& term) const;
   Formula is_zero(const Term& term) const;
 
+  Term extremum(const Term& a, const Term& b, bool greatest);
   /// a / b, where a >= 0 and b > 0.
   Term natural_quotient(const Term& a, const Term& b);
   /// a / b as C++ has it, rounding toward zero, where b is not zero.
   Term truncated_quotient(const Term& a, const Term& b);
 
-  /// SMT-LIB for the facts and `goal`. A sliced script leaves out facts about variables that the goal does not
-  /// depend on: it is easier, and its unsat can be trusted, but not its sat.
-  std::string script(const Formula& goal, bool sliced) const;
+  /// The facts with `goal`. A sliced query leaves out facts about variables that the goal does not depend on:
+  /// it is easier, and its unsat can be trusted, but not its sat.
+  Query query(const Formula& goal, bool sliced) const;
+  const std::string& name_of(int variable) const { return variables_[variable].name; }
 
  private:
   struct Variable {
@@ -59,18 +54,15 @@ class Path {
   };
 
   Polynomial add_variable(std::string name, const Interval& range);
-  Interval evaluate(const Polynomial& polynomial) const;
-  Formula compare(const char* relation, const Polynomial& polynomial) const;
   Polynomial floor_quotient(const Polynomial& a, const Polynomial& b, const Interval& divisor, const Interval& range);
 
   std::vector<Variable> variables_;
   std::vector<Formula> facts_;
   std::map<Polynomial, Big> lower_bounds_;  // of polynomials with no constant term
   std::vector<std::pair<Monomial, Big>> product_limits_;
+  std::map<std::tuple<Polynomial, Polynomial, bool>, Polynomial> extrema_;
   std::map<std::pair<Polynomial, Polynomial>, Polynomial> floor_quotients_;
   std::map<std::pair<Polynomial, Polynomial>, Polynomial> truncated_quotients_;
 };
-
-std::string smt_number(const Big& number);
 
 }  // namespace exactile::proofs

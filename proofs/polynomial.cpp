@@ -1,6 +1,7 @@
 #include "proofs/polynomial.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace exactile::proofs {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <boost/multiprecision/cpp_int.hpp>
 #include <map>
-#include <optional>
 #include <vector>
 
 namespace exactile::proofs {
@@ -38,7 +37,8 @@ class Polynomial {
   Big constant_term() const;
 
   Polynomial operator+(const Polynomial& other) const;
-  Polynomial operator-(const Polynomial& other) const { return *this + other * Polynomial(-1); }
+  Polynomial operator-() const { return *this * Polynomial(-1); }
+  Polynomial operator-(const Polynomial& other) const { return *this + -other; }
   Polynomial operator*(const Polynomial& other) const;
   bool operator<(const Polynomial& other) const { return terms_ < other.terms_; }
 

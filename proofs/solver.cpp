@@ -18,7 +18,7 @@ struct Attempt {
 
 // A nonlinear query that is slow under one seed is often quick under another, so short tries come first.
 std::vector<Attempt> attempts(Solver::Effort effort) {
-  if (effort == Solver::Effort::quick) return {{60'000, 0}};
+  if (effort == Solver::Effort::linear) return {{300'000, 0}};
   if (effort == Solver::Effort::bits) return {{500'000'000, 0}};
   return {{150'000, 0}, {150'000, 1}, {150'000, 2}, {500'000, 3}, {500'000, 4}, {2'000'000, 5}, {2'000'000, 6}};
 }

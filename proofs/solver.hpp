@@ -21,7 +21,7 @@ struct Solution {
 class Solver {
  public:
   enum class Effort {
-    quick,     // for questions where unknown is a safe answer
+    linear,    // for scripts that have no products
     thorough,  // larger limits and several strategies
     bits,      // for bit-vector and floating-point scripts
   };

@@ -27,7 +27,7 @@ void require_defined(const char* claim, const Formula& formula) {
 Symbolic fitted(Term term) {
   static const Interval kInt64{std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max()};
   const Formula fits = at_least(term, constant(kInt64.low)) & at_least(constant(kInt64.high), term);
-  if (!fits.truth.value_or(false)) require_defined(kNoOverflow, fits);
+  if (!fits.is(true)) require_defined(kNoOverflow, fits);
   term.range = path().range_of(term).meet(kInt64);
   return Symbolic(std::make_shared<const Term>(std::move(term)));
 }
@@ -65,6 +65,8 @@ Symbolic operator-(const Symbolic& a, const Symbolic& b) { return fitted(differe
 Symbolic operator*(const Symbolic& a, const Symbolic& b) { return fitted(product(a.term(), b.term())); }
 Symbolic operator/(const Symbolic& a, const Symbolic& b) { return fitted(divide(a.term(), b.term()).quotient); }
 Symbolic operator%(const Symbolic& a, const Symbolic& b) { return fitted(divide(a.term(), b.term()).remainder); }
+Symbolic min(const Symbolic& a, const Symbolic& b) { return fitted(path().extremum(a.term(), b.term(), false)); }
+Symbolic max(const Symbolic& a, const Symbolic& b) { return fitted(path().extremum(a.term(), b.term(), true)); }
 Condition operator==(const Symbolic& a, const Symbolic& b) { return condition(path().is_zero(difference(a.term(), b.term()))); }
 Condition operator>=(const Symbolic& a, const Symbolic& b) { return condition(at_least(a.term(), b.term())); }
 

@@ -46,6 +46,10 @@ class Symbolic {
   Symbolic& operator*=(const Symbolic& b) { return *this = *this * b; }
   Symbolic& operator/=(const Symbolic& b) { return *this = *this / b; }
 
+  /// These two do not split the proof. Call them unqualified, after `using std::min`.
+  friend Symbolic min(const Symbolic& a, const Symbolic& b);
+  friend Symbolic max(const Symbolic& a, const Symbolic& b);
+
   friend Condition operator==(const Symbolic& a, const Symbolic& b);
   friend Condition operator>=(const Symbolic& a, const Symbolic& b);
   friend Condition operator!=(const Symbolic& a, const Symbolic& b) { return !(a == b); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 // Planners are templates on their integer type: `std::int64_t` drives the kernels, and `proofs::Symbolic` proves
 // the same code for every shape. So they may branch and use + - * / %, but may not loop over a size.
 
@@ -7,12 +9,14 @@ namespace exactile {
 
 template <class I>
 I lesser(const I& a, const I& b) {
-  return a <= b ? a : b;
+  using std::min;
+  return min(a, b);
 }
 
 template <class I>
 I greater(const I& a, const I& b) {
-  return a >= b ? a : b;
+  using std::max;
+  return max(a, b);
 }
 
 template <class I, class Divisor>

@@ -1,0 +1,197 @@
+#include "properties/judge/fit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "properties/judge/input_class.hpp"
+#include "properties/judge/stimulus.hpp"
+
+namespace exactile {
+namespace {
+
+constexpr int kMaxHypotheses = 12;
+constexpr std::size_t kSampledMismatches = 160;
+constexpr std::size_t kShortlist = 24;
+
+/// A sign and a binade of the input.
+using Cell = std::pair<bool, int>;
+
+struct Fit {
+  std::size_t hypothesis = 0;
+  std::vector<std::size_t> explained;
+  std::set<Cell> cells;
+  std::size_t contradicted_cells = 0;
+};
+
+class Fitter {
+ public:
+  Fitter(const Conversion& conversion, const Observations& observations)
+      : conversion_(conversion), observations_(observations), hypotheses_(hypotheses_for(conversion)) {
+    explanation_.cause_of.assign(observations.size(), -1);
+    for (std::size_t i = 0; i < observations.size(); ++i) {
+      if (!observations[i].expected.specified) continue;
+      const InputFacts facts = classify(conversion, observations[i].input);
+      const bool is_special = facts.kind <= InputClass::zero;
+      (is_special ? specials_ : cells_[{facts.negative, facts.binade}]).push_back(i);
+    }
+  }
+
+  Explanation run() && {
+    for (int round = 0; round < kMaxHypotheses; ++round) {
+      std::vector<Fit> fits;
+      for (const std::size_t hypothesis : shortlist()) fits.push_back(fit(hypothesis));
+      std::ranges::stable_sort(fits, std::greater{}, merit);
+      if (fits.empty() || fits.front().explained.empty() || has_rival(fits)) break;
+      adopt(fits.front());
+    }
+    return std::move(explanation_);
+  }
+
+ private:
+  bool is_wrong(std::size_t i) const { return !is_acceptable(conversion_, observations_[i].expected, observations_[i].actual); }
+  bool is_open(std::size_t i) const { return explanation_.cause_of[i] < 0 && is_wrong(i); }
+
+  bool same(const Hypothesis& h, Code predicted, Code seen) const {
+    const Format& to = conversion_.to();
+    if (h.ignores_zero_sign && (predicted & to.magnitude_mask()) == 0 && (seen & ~to.sign_bit()) == 0) return true;
+    return is_acceptable(conversion_, {predicted}, seen);
+  }
+
+  enum class Vote { none, borne_out, contradicted, neither };
+
+  Vote vote(const Hypothesis& h, std::size_t i) const {
+    const Observation& o = observations_[i];
+    const Code predicted = h.predict(o.input, o.random);
+    if (same(h, predicted, o.expected.code)) return Vote::none;
+    if (same(h, predicted, o.actual) && (o.last == o.input || same(h, h.predict(o.last, o.random), o.actual))) return Vote::borne_out;
+    return is_wrong(i) ? Vote::neither : Vote::contradicted;
+  }
+
+  /// The hypotheses that do best on a sample of the open mismatches and of the right results beside them.
+  std::vector<std::size_t> shortlist() const {
+    std::vector<std::size_t> wrong;
+    std::vector<std::size_t> right;
+    for (const auto& [cell, members] : cells_) {
+      if (std::ranges::none_of(members, [&](std::size_t i) { return is_open(i); })) continue;
+      for (const std::size_t i : members) {
+        if (is_open(i) || !is_wrong(i)) (is_wrong(i) ? wrong : right).push_back(i);
+      }
+    }
+    const auto count = [&](const Hypothesis& h, const std::vector<std::size_t>& all, std::size_t most, Vote wanted) {
+      const std::size_t taken = std::min(all.size(), most);
+      double votes = 0;
+      // A stride that is odd and large, so as not to fall in step with the stimulus's own pattern.
+      for (std::size_t k = 0; k < taken; ++k) votes += vote(h, all[taken == all.size() ? k : k * 2654435761U % all.size()]) == wanted ? 1 : 0;
+      return taken == 0 ? 0 : votes * static_cast<double>(all.size()) / static_cast<double>(taken);
+    };
+    std::vector<std::pair<double, std::size_t>> scores;
+    for (std::size_t h = 0; h < hypotheses_.size(); ++h) {
+      const double support = count(hypotheses_[h], wrong, kSampledMismatches, Vote::borne_out);
+      if (support > 0) scores.emplace_back(-support / (1 + 4 * count(hypotheses_[h], right, 4 * kSampledMismatches, Vote::contradicted) / support), h);
+    }
+    std::ranges::sort(scores);
+    std::vector<std::size_t> best;
+    const std::size_t affordable = std::clamp<std::size_t>(3'000'000 / (wrong.size() + right.size() + 1), 6, kShortlist);
+    for (std::size_t k = 0; k < std::min(scores.size(), affordable); ++k) best.push_back(scores[k].second);
+    std::ranges::sort(best);
+    return best;
+  }
+
+  Fit fit(std::size_t hypothesis) const {
+    const Hypothesis& h = hypotheses_[hypothesis];
+    Fit result{hypothesis};
+    std::size_t unaccounted = 0;
+    for (const auto& [cell, members] : cells_) {
+      std::vector<std::size_t> borne_out;
+      std::size_t missed = 0;
+      const bool contradicted = std::ranges::any_of(members, [&](std::size_t i) {
+        const Vote v = vote(h, i);
+        if (v == Vote::borne_out && is_open(i)) borne_out.push_back(i);
+        if (v == Vote::neither && is_open(i)) ++missed;
+        return v == Vote::contradicted;
+      });
+      result.contradicted_cells += contradicted ? 1 : 0;
+      unaccounted += missed;
+      // A few lucky hits among other wrong results are not a fit.
+      if (contradicted || borne_out.size() <= missed) continue;
+      result.cells.insert(cell);
+      result.explained.insert(result.explained.end(), borne_out.begin(), borne_out.end());
+    }
+    const bool is_partial = unaccounted > result.explained.size() / 2 || result.contradicted_cells > result.cells.size() / 2;
+    if (h.must_hold_everywhere && is_partial) result.explained.clear();
+    return result;
+  }
+
+  /// Most mismatches explained, then fewest binades against it.
+  static std::pair<std::size_t, std::ptrdiff_t> merit(const Fit& f) {
+    return {f.explained.size(), -static_cast<std::ptrdiff_t>(f.contradicted_cells)};
+  }
+
+  /// Whether another cause fits as well, and other inputs would have told the two apart.
+  bool has_rival(const std::vector<Fit>& fits) {
+    const Hypothesis& best = hypotheses_[fits.front().hypothesis];
+    std::set<std::string> rivals;
+    for (const Fit& other : fits) {
+      const Hypothesis& h = hypotheses_[other.hypothesis];
+      if (merit(other) != merit(fits.front()) || h.cause.name == best.cause.name || h.simpler >= 0) continue;
+      if (probes_.inputs.empty()) probes_ = make_stimulus(conversion_, 0);
+      for (std::size_t i = 0; i < probes_.inputs.size(); ++i) {
+        const InputFacts facts = classify(conversion_, probes_.inputs[i]);
+        const std::uint32_t random = probes_.random.empty() ? 0 : probes_.random[i];
+        if (facts.kind <= InputClass::zero || !other.cells.contains({facts.negative, facts.binade})) continue;
+        if (same(best, best.predict(probes_.inputs[i], random), h.predict(probes_.inputs[i], random))) continue;
+        rivals.insert({best.cause.name, h.cause.name});
+        break;
+      }
+    }
+    explanation_.rivals = fmt::format("{}", fmt::join(rivals, ", "));
+    return !rivals.empty();
+  }
+
+  void adopt(Fit f) {
+    const Hypothesis& h = hypotheses_[f.hypothesis];
+    // A rounding fault reaches past the largest value only from the binade next to it.
+    for (const std::size_t i : specials_) {
+      if (!is_open(i) || vote(h, i) != Vote::borne_out) continue;
+      const InputFacts facts = classify(conversion_, observations_[i].input);
+      const bool holds_at_top = f.contradicted_cells == 0 || f.cells.contains({facts.negative, conversion_.to().max_exponent()});
+      if (h.explains_specials || (facts.kind == InputClass::past_largest && holds_at_top)) f.explained.push_back(i);
+    }
+    const auto add_cause = [&](Cause cause) {
+      if (f.contradicted_cells > 0) cause.behaviour += extent_of(f.cells);
+      explanation_.causes.push_back(std::move(cause));
+      return static_cast<int>(explanation_.causes.size() - 1);
+    };
+    const int own = add_cause(h.cause);
+    const int simpler = h.simpler >= 0 ? add_cause(hypotheses_[h.simpler].cause) : -1;
+    for (const std::size_t i : f.explained) {
+      explanation_.cause_of[i] = simpler >= 0 && vote(hypotheses_[h.simpler], i) == Vote::borne_out ? simpler : own;
+    }
+  }
+
+  static std::string extent_of(const std::set<Cell>& cells) {
+    const auto [low, high] = std::ranges::minmax(cells, {}, &Cell::second);
+    const char* sign = "";
+    if (cells.begin()->first == cells.rbegin()->first) sign = cells.begin()->first ? "negative " : "positive ";
+    return fmt::format(", for {}inputs of magnitude 2^{} to 2^{}", sign, low.second, high.second + 1);
+  }
+
+  const Conversion& conversion_;
+  const Observations& observations_;
+  std::vector<Hypothesis> hypotheses_;
+  std::map<Cell, std::vector<std::size_t>> cells_;
+  std::vector<std::size_t> specials_;
+  Stimulus probes_;
+  Explanation explanation_;
+};
+
+}  // namespace
+
+Explanation fit_hypotheses(const Conversion& conversion, const Observations& observations) {
+  return Fitter(conversion, observations).run();
+}
+
+}  // namespace exactile

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "core/conversion.hpp"
+#include "reference/outcome.hpp"
+
+namespace exactile {
+
+/// Bit for bit, except that any NaN matches any NaN unless the profile fixes its bits.
+inline bool is_acceptable(const Conversion& conversion, const reference::Outcome& expected, Code actual) {
+  if (actual == expected.code || !expected.specified) return true;
+  const Format& to = conversion.to();
+  return !conversion.policy().nan_bits_judged && to.is_nan(expected.code) && to.is_nan(actual) && actual <= to.mask();
+}
+
+/// What a subject gave for the inputs from `input` to `last`, which all have the same expected result.
+struct Observation {
+  Code input;
+  Code last;
+  std::uint32_t random;
+  reference::Outcome expected;
+  Code actual;
+
+  std::uint64_t count() const { return last - input + 1; }
+};
+
+using Observations = std::vector<Observation>;
+
+}  // namespace exactile

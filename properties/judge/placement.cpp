@@ -1,0 +1,147 @@
+#include "properties/judge/placement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "properties/judge/diagnosis.hpp"
+#include "properties/judge/input_class.hpp"
+#include "properties/judge/replay_file.hpp"
+
+namespace exactile {
+namespace {
+
+constexpr std::size_t kLanes = 64;
+constexpr std::size_t kLongestTail = 2 * kLanes + 2;
+constexpr std::size_t kLongCall = (1 << 16) + 3 * kLanes + 5;
+
+bool calls_are_cheap(const Rig& rig) { return rig.subject().batch < kLongCall; }
+
+Observations::const_iterator first_wrong(const Rig& rig, const Call& call) {
+  return std::ranges::find_if(call.elements, [&](const Observation& o) { return !is_acceptable(rig.conversion(), o.expected, o.actual); });
+}
+
+/// `length` elements from the ring of `values`, each repeated `repeats` times.
+Call ring_call(const Observations& values, std::size_t start, std::size_t length, std::size_t repeats, Placement placement) {
+  Call call{{}, placement};
+  call.elements.reserve(length);
+  for (std::size_t next = start % values.size(); call.elements.size() < length; next = next + 1 == values.size() ? 0 : next + 1) {
+    call.elements.insert(call.elements.end(), std::min(repeats, length - call.elements.size()), values[next]);
+  }
+  return call;
+}
+
+Placement placement_for(std::size_t turn, std::size_t length) {
+  if (turn % 8 == 0) return {};
+  if (turn == 1) return {Placement::kAtStart, Placement::kAtStart};
+  return {static_cast<int>((turn + 3 * length) % kLanes), static_cast<int>((5 * turn + turn / 8 + length) % kLanes)};
+}
+
+}  // namespace
+
+std::optional<Finding> judge_call(Rig& rig, Call& call) {
+  const Conversion& conversion = rig.conversion();
+  const std::size_t length = call.elements.size();
+  Finding finding;
+  if (const std::optional<SubjectFault> fault = rig.attempt(call)) {
+    finding = {fault->cause, fmt::format("{}, in a call of {} element{}", fault->what(), length, length == 1 ? "" : "s")};
+    if (length > 0) finding.witness = {{length == 1 ? "input" : "first input", show_code(conversion.from(), call.elements[0].input)}};
+  } else if (const auto wrong = first_wrong(rig, call); wrong != call.elements.end()) {
+    const Elements buffers = rig.buffers(length, call.placement);
+    const auto misalignment = [](const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address) % 64; };
+    finding = {"position", fmt::format("is wrong at element {} of {}, with the input {} and the output {} bytes past a 64-byte boundary",
+                                       wrong - call.elements.cbegin(), length, misalignment(buffers.in), misalignment(buffers.out))};
+    finding.witness = describe(conversion, *wrong);
+  } else {
+    return std::nullopt;
+  }
+  return finding;
+}
+
+Finding shrink_call(Rig& rig, Call call, const Finding& failure) {
+  Finding best = failure;
+  // Each try of a hang costs a whole timeout.
+  int budget = failure.cause == "timeout" ? 24 : (calls_are_cheap(rig) ? 400 : 24);
+  const auto still_fails = [&](Call candidate) {
+    const std::optional<Finding> finding = budget-- > 0 ? judge_call(rig, candidate) : std::nullopt;
+    if (!finding || finding->cause != failure.cause) return false;
+    best = *finding;
+    call = std::move(candidate);
+    return true;
+  };
+  const auto part = [&](std::size_t begin, std::size_t end) {
+    return Call{{call.elements.begin() + static_cast<std::ptrdiff_t>(begin), call.elements.begin() + static_cast<std::ptrdiff_t>(end)}, call.placement};
+  };
+  for (std::size_t cut = std::bit_floor(call.elements.size()); cut > 0;) {
+    const std::size_t length = call.elements.size();
+    if (cut >= length || !(still_fails(part(0, length - cut)) || still_fails(part(cut, length)))) cut /= 2;
+  }
+  best.replay = call_replay(rig.conversion(), rig.subject().origin, call, best.cause);
+  return best;
+}
+
+Observations hard_values(const Conversion& conversion, const Observations& observations) {
+  // The first and the last of each class: its least and greatest magnitude.
+  std::vector<std::array<const Observation*, 2>> ends(2 * all_of_enum<InputClass>().size());
+  for (const Observation& o : observations) {
+    if (!o.expected.specified || !is_acceptable(conversion, o.expected, o.actual)) continue;
+    const InputFacts facts = classify(conversion, o.input);
+    auto& [first, last] = ends[2 * static_cast<std::size_t>(facts.kind) + (facts.negative ? 1 : 0)];
+    (first == nullptr ? first : last) = &o;
+  }
+  Observations hard;
+  for (const auto& pair : ends) {
+    for (const Observation* o : pair) {
+      if (o != nullptr) hard.push_back(*o);
+    }
+  }
+  return hard;
+}
+
+std::vector<Finding> check_placements(Rig& rig, const Observations& hard) {
+  std::vector<Finding> findings;
+  int failed_calls = 0;
+  const auto judge = [&](Call call) {
+    const std::optional<Finding> finding = judge_call(rig, call);
+    if (!finding) return;
+    // Failing calls are dear when each one restarts a process, and after a hang there is no time for more.
+    failed_calls += finding->cause == "timeout" ? 1000 : 1;
+    if (std::ranges::count(findings, finding->cause, &Finding::cause) == 0) findings.push_back(shrink_call(rig, std::move(call), *finding));
+  };
+  const auto goes_on = [&] { return failed_calls < 50; };
+  if (hard.empty()) return findings;
+
+  judge(ring_call(hard, 0, kLongCall, kLanes, {}));
+  if (!calls_are_cheap(rig)) {
+    for (const std::size_t length : {1, 3, 15, 63}) {
+      if (goes_on()) judge(ring_call(hard, length, length, 1, {}));
+    }
+    return findings;
+  }
+  if (goes_on()) judge({});
+  for (std::size_t length = 1; length <= kLongestTail; ++length) {
+    for (std::size_t turn = 0; turn < std::max(hard.size(), kLanes) && goes_on(); ++turn) {
+      judge(ring_call(hard, turn, length, 1, placement_for(turn, length)));
+    }
+  }
+  for (std::size_t length = 4 * kLanes; length < kLongCall && goes_on(); length *= 2) {
+    for (const std::size_t near : {length - 1, length + 1}) judge(ring_call(hard, near, near, 1, placement_for(near, near)));
+  }
+  return findings;
+}
+
+std::optional<Finding> depends_on_position(Rig& rig, const Observation& wrong) {
+  std::optional<std::pair<Call, Finding>> failure;
+  bool ever_right = false;
+  for (const std::size_t length : {std::size_t{1}, 16 * kLanes + 3}) {
+    Call call = ring_call({wrong}, 0, length, 1, {});
+    const std::optional<Finding> finding = judge_call(rig, call);
+    if (finding && finding->cause != "position") continue;
+    ever_right = ever_right || std::ranges::any_of(call.elements, [&](const Observation& o) { return is_acceptable(rig.conversion(), o.expected, o.actual); });
+    if (finding && !failure) failure = {call, *finding};
+  }
+  if (!ever_right) return std::nullopt;
+  return failure ? shrink_call(rig, failure->first, failure->second) : Finding{"position", "is wrong only among other inputs"};
+}
+
+}  // namespace exactile

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "properties/judge/rig.hpp"
+
+// Faults that depend on the call and not on the value alone: lane, tail, length, alignment, memory.
+
+namespace exactile {
+
+/// Runs one call. Any wrong value is reported as a `position` fault.
+std::optional<Finding> judge_call(Rig& rig, Call& call);
+
+/// The finding for the shortest call that can be found to fail as this one does.
+Finding shrink_call(Rig& rig, Call call, const Finding& failure);
+
+/// One or two inputs of each class and sign, among those that the subject got right.
+Observations hard_values(const Conversion& conversion, const Observations& observations);
+
+/// Puts hard values in every lane, tail length and element-aligned offset, and in a call past 2^16 elements.
+/// Gives one finding for each cause.
+std::vector<Finding> check_placements(Rig& rig, const Observations& hard);
+
+/// If the subject gets this input right in some places and wrong in others, a call that shows it.
+std::optional<Finding> depends_on_position(Rig& rig, const Observation& wrong);
+
+}  // namespace exactile

@@ -1,0 +1,107 @@
+#include "properties/judge/rig.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "core/error.hpp"
+
+namespace exactile {
+namespace {
+
+constexpr std::size_t kGuard = 1 << 16;  // a whole number of pages everywhere
+constexpr std::ptrdiff_t kRedZone = 512;
+constexpr std::byte kRedZoneFill{0xC3};
+
+std::byte* place(const GuardedMemory& memory, std::size_t count, int slack, int bytes) {
+  return slack == Placement::kAtStart ? memory.begin() : memory.end() - (count + slack) * bytes;
+}
+
+}  // namespace
+
+GuardedMemory::GuardedMemory(std::size_t bytes) : size_((bytes + kGuard - 1) / kGuard * kGuard) {
+  void* whole = mmap(nullptr, size_ + 2 * kGuard, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (whole != MAP_FAILED) begin_ = static_cast<std::byte*>(whole) + kGuard;
+  if (whole == MAP_FAILED || mprotect(begin_, size_, PROT_READ | PROT_WRITE) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot map guarded memory");
+  }
+}
+
+GuardedMemory::~GuardedMemory() { munmap(begin_ - kGuard, size_ + 2 * kGuard); }
+
+Rig::Rig(const Conversion& conversion, const Subject& subject)
+    : conversion_(conversion),
+      subject_(subject),
+      in_((kMaxElements + kRedZone) * conversion.from().bytes()),
+      out_((kMaxElements + kRedZone) * conversion.to().bytes()),
+      call_(subject.start()) {}
+
+Elements Rig::buffers(std::size_t count, Placement placement) const {
+  const auto is_valid = [](int slack) { return slack >= Placement::kAtStart && slack <= kRedZone; };
+  require(count <= kMaxElements && is_valid(placement.in) && is_valid(placement.out), "a call is too long, or misplaced");
+  return {place(in_, count, placement.in, conversion_.from().bytes()), place(out_, count, placement.out, conversion_.to().bytes()), count};
+}
+
+// Each output starts as its expected code with some bits flipped, so that one left alone can never pass.
+void Rig::call_with_fill(std::span<const Observation> elements, const Elements& buffers, Code flip) {
+  const int in_bytes = conversion_.from().bytes();
+  const int out_bytes = conversion_.to().bytes();
+  auto* in = const_cast<std::byte*>(buffers.in);
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    store_code(in, i, in_bytes, elements[i].input);
+    store_code(buffers.out, i, out_bytes, elements[i].expected.code ^ flip);
+  }
+  std::byte* out_end = buffers.out + elements.size() * out_bytes;
+  const std::span before(buffers.out - std::min(kRedZone, buffers.out - out_.begin()), buffers.out);
+  const std::span after(out_end, std::min(kRedZone, out_.end() - out_end));
+  for (const auto zone : {before, after}) std::ranges::fill(zone, kRedZoneFill);
+
+  call_(buffers);
+
+  for (const auto zone : {before, after}) {
+    if (zone.empty() || (zone[0] == kRedZoneFill && std::memcmp(zone.data(), zone.data() + 1, zone.size() - 1) == 0)) continue;
+    throw SubjectFault("out-of-bounds", fmt::format("writes {} its output", zone.data() == out_end ? "past the end of" : "before the start of"));
+  }
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    if (load_code(in, i, in_bytes) != elements[i].input) throw SubjectFault("out-of-bounds", "writes to its input");
+  }
+}
+
+void Rig::run(std::span<Observation> elements, Placement placement) {
+  Elements placed = buffers(elements.size(), placement);
+  if (conversion_.needs_random_bits()) {
+    random_.resize(elements.size());
+    std::ranges::transform(elements, random_.begin(), &Observation::random);
+    placed.random = random_.data();
+  }
+  const int bytes = conversion_.to().bytes();
+  // Both flips change the exponent's top bit, so neither fill is a NaN where one is expected.
+  const Code top = Code{1} << (conversion_.to().bits - 2);
+  const Code first_flip = (top | 0x5555555555555555) & conversion_.to().mask();
+  call_with_fill(elements, placed, first_flip);
+  bool suspect = false;
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    elements[i].actual = load_code(placed.out, i, bytes);
+    suspect = suspect || elements[i].actual == (elements[i].expected.code ^ first_flip);
+  }
+  if (!suspect) return;
+  call_with_fill(elements, placed, top);
+  for (std::size_t i = 0; i < elements.size(); ++i) {
+    if (elements[i].actual == (elements[i].expected.code ^ first_flip) && load_code(placed.out, i, bytes) == (elements[i].expected.code ^ top)) {
+      throw SubjectFault("unwritten", fmt::format("leaves output element {} unwritten", i));
+    }
+  }
+}
+
+std::optional<SubjectFault> Rig::attempt(Call& call) {
+  try {
+    run(call.elements, call.placement);
+    return std::nullopt;
+  } catch (const SubjectFault& fault) {
+    return fault;
+  }
+}
+
+}  // namespace exactile
