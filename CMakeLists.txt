@@ -14,11 +14,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core reference simulator optimized proofs properties reports cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder core reference simulator optimized proofs properties reports cli examples)
+  add_subdirectory(${folder})
 endforeach()
+
+if(EXACTILE_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
 
 if(EXACTILE_TESTS)
   add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/test_layers.py)

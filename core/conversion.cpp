@@ -27,16 +27,20 @@ Conversion::Conversion(ConversionRequest request) : request_(std::move(request))
   }
   Cast& last = steps_.back();
   request_.rounding = last.policy.rounding;
-  require(rounding_applies(last.from, last.to, last.policy.rounding),
-          "hybrid rounding does not apply from {} to {}: it is defined only from float32, float16 and bfloat16 "
-          "to hifloat8",
-          from().label(), to().label());
+  require(
+      rounding_applies(last.from, last.to, last.policy.rounding),
+      "hybrid rounding does not apply from {} to {}: it is defined only from float32, float16 and bfloat16 "
+      "to hifloat8",
+      from().label(), to().label());
   last.policy.random_bits = request_.random_bits;
   if (holds_exactly(last.from, last.to)) last.policy.rounding = Rounding::nearest_even;
 }
 
 Conversion Conversion::of(const Cast& cast) {
-  Conversion conversion({.from = cast.from, .to = cast.to, .rounding = cast.policy.rounding, .random_bits = cast.policy.random_bits});
+  Conversion conversion({.from = cast.from,
+                         .to = cast.to,
+                         .rounding = cast.policy.rounding,
+                         .random_bits = cast.policy.random_bits});
   const Rounding rounding = conversion.policy().rounding;
   conversion.steps_ = {cast};
   conversion.steps_.back().policy.rounding = rounding;

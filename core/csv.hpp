@@ -12,9 +12,9 @@ struct CsvRow {
   std::vector<std::string_view> fields;
 };
 
-/// Visits the rows of a table whose cells are all numbers or single words, as people and spreadsheets save it:
-/// any line end, any of `,;|`, tab or space between cells, quotes, blank rows and `#` comments.
-/// An empty cell is dropped, so a missing value shows as a short row.
+/// Visits the rows of a table whose cells are all numbers or single words, as people and spreadsheets save
+/// it: any line end, any of `,;|`, tab or space between cells, quotes, blank rows and `#` comments. An empty
+/// cell is dropped, so a missing value shows as a short row.
 void for_each_csv_row(std::string_view text, const std::function<void(const CsvRow&)>& visit);
 
 }  // namespace exactile

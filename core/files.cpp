@@ -17,7 +17,8 @@ std::string last_error() { return std::generic_category().message(errno); }
 }  // namespace
 
 std::ifstream open_input(const Path& path) {
-  require(!fs::exists(path) || fs::is_regular_file(path), "cannot read {}: not a regular file", path.string());
+  require(!fs::exists(path) || fs::is_regular_file(path), "cannot read {}: not a regular file",
+          path.string());
   std::ifstream stream(path, std::ios::binary);
   require(stream.is_open(), "cannot read {}: {}", path.string(), last_error());
   return stream;
@@ -26,16 +27,19 @@ std::ifstream open_input(const Path& path) {
 std::string read_text(const Path& path, std::uintmax_t limit) {
   std::ifstream stream = open_input(path);
   const std::uintmax_t size = fs::file_size(path);
-  require(size <= limit, "{} has {} bytes; the limit for this kind of file is {}", path.string(), size, limit);
+  require(size <= limit, "{} has {} bytes; the limit for this kind of file is {}", path.string(), size,
+          limit);
   std::string text(size, '\0');
-  require(stream.read(text.data(), std::ssize(text)).good(), "cannot read {}: {}", path.string(), last_error());
+  require(stream.read(text.data(), std::ssize(text)).good(), "cannot read {}: {}", path.string(),
+          last_error());
   return text;
 }
 
 // Resolving links first keeps a link at `path` pointing to the new contents.
 AtomicFile::AtomicFile(const Path& path)
     : path_(fs::weakly_canonical(path)), partial_(fmt::format("{}.partial-{}", path_.string(), getpid())) {
-  require(!fs::exists(path_) || fs::is_regular_file(path_), "cannot write {}: not a regular file", path.string());
+  require(!fs::exists(path_) || fs::is_regular_file(path_), "cannot write {}: not a regular file",
+          path.string());
   stream_.open(partial_, std::ios::binary);
   require_good();
 }

@@ -10,7 +10,8 @@ namespace exactile {
 namespace {
 
 Format floating(std::string name, int exponent_bits, int mantissa_bits, int bias, Specials specials) {
-  return {std::move(name), Family::floating, 1 + exponent_bits + mantissa_bits, mantissa_bits, bias, specials};
+  return {std::move(name), Family::floating, 1 + exponent_bits + mantissa_bits, mantissa_bits, bias,
+          specials};
 }
 
 Format quarter(Format layout) {
@@ -34,7 +35,12 @@ std::vector<Format> make_formats() {
       floating("float8_e4m3b11fnuz", 4, 3, 11, nan_at_minus0),
       floating("float8_e4m3", 4, 3, 7, ieee),
       floating("float8_e3m4", 3, 4, 3, ieee),
-      {.name = "float8_e8m0fnu", .bits = 8, .bias = 127, .specials = nan_at_top, .is_signed = false, .has_zero = false},
+      {.name = "float8_e8m0fnu",
+       .bits = 8,
+       .bias = 127,
+       .specials = nan_at_top,
+       .is_signed = false,
+       .has_zero = false},
       {.name = "hifloat8", .family = Family::hifloat8, .bits = 8, .specials = nan_at_minus0},
       floating("float6_e2m3fn", 2, 3, 1, none),
       floating("float6_e3m2fn", 3, 2, 3, none),
@@ -62,7 +68,8 @@ bool is_alias(const Format& format, std::string_view name) {
 /// floor(log2) of the smallest positive value.
 int least_exponent(const Format& format) {
   if (format.is_integer()) return 0;
-  return format.family == Family::hifloat8 ? kHiFloat8MinExponent : format.min_exponent() - format.mantissa_bits;
+  return format.family == Family::hifloat8 ? kHiFloat8MinExponent
+                                           : format.min_exponent() - format.mantissa_bits;
 }
 
 /// The largest magnitude over 2^max_exponent, with the binary point after the top bit.

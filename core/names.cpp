@@ -14,7 +14,8 @@ bool same_name(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, fold, fold);
 }
 
-std::size_t find_name(std::span<const std::string_view> choices, std::string_view name, std::string_view what) {
+std::size_t find_name(std::span<const std::string_view> choices, std::string_view name,
+                      std::string_view what) {
   for (std::size_t i = 0; i < choices.size(); ++i) {
     if (same_name(choices[i], name)) return i;
   }

@@ -13,7 +13,8 @@ namespace exactile {
 bool same_name(std::string_view a, std::string_view b);
 
 /// The position of `name`; otherwise an InputError that lists the choices for `what`.
-std::size_t find_name(std::span<const std::string_view> choices, std::string_view name, std::string_view what);
+std::size_t find_name(std::span<const std::string_view> choices, std::string_view name,
+                      std::string_view what);
 
 /// The record whose `name` member matches.
 template <class Record>

@@ -55,7 +55,8 @@ NpyHeader read_npy_header(std::istream& stream) {
   const std::string length_bytes = read_exactly(stream, version == 1 ? 2 : 4);
   std::uint32_t length = 0;
   std::memcpy(&length, length_bytes.data(), length_bytes.size());
-  require(length <= kMaxHeaderBytes, "the .npy header claims {} bytes; the limit is {}", length, kMaxHeaderBytes);
+  require(length <= kMaxHeaderBytes, "the .npy header claims {} bytes; the limit is {}", length,
+          kMaxHeaderBytes);
 
   std::string dictionary = read_exactly(stream, length);
   std::erase(dictionary, ' ');
@@ -69,19 +70,23 @@ NpyHeader read_npy_header(std::istream& stream) {
   require(!dtype.starts_with('O'), "the array holds pickled Python objects, which are never loaded");
 
   const std::string_view order = value_of(dictionary, "fortran_order");
-  require(order.starts_with("True") || order.starts_with("False"), "the .npy header's fortran_order is not a bool");
-  return {std::string(dtype), big_endian, order.starts_with("True"), parse_shape(value_of(dictionary, "shape"))};
+  require(order.starts_with("True") || order.starts_with("False"),
+          "the .npy header's fortran_order is not a bool");
+  return {std::string(dtype), big_endian, order.starts_with("True"),
+          parse_shape(value_of(dictionary, "shape"))};
 }
 
 std::string npy_header_bytes(const NpyHeader& header) {
-  std::string dictionary =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}", header.dtype.ends_with('1') ? '|' : '<',
-                  header.dtype, header.fortran_order ? "True" : "False", fmt::join(header.shape, ", "),
-                  header.shape.size() == 1 ? "," : "");
+  std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
+                                       header.dtype.ends_with('1') ? '|' : '<', header.dtype,
+                                       header.fortran_order ? "True" : "False", fmt::join(header.shape, ", "),
+                                       header.shape.size() == 1 ? "," : "");
   constexpr std::size_t kPrefix = kMagic.size() + 4;
   constexpr std::size_t kAlignment = 64;
   dictionary.append(kAlignment - 1 - (kPrefix + dictionary.size()) % kAlignment, ' ').push_back('\n');
-  return std::string(kMagic) + std::string{1, 0, static_cast<char>(dictionary.size() & 0xFF), static_cast<char>(dictionary.size() >> 8)} +
+  return std::string(kMagic) +
+         std::string{1, 0, static_cast<char>(dictionary.size() & 0xFF),
+                     static_cast<char>(dictionary.size() >> 8)} +
          dictionary;
 }
 

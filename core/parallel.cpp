@@ -28,7 +28,8 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
     }
   };
   std::vector<std::future<void>> helpers;
-  for (int i = 1; i < std::min<std::int64_t>(threads, count); ++i) helpers.push_back(std::async(std::launch::async, work));
+  for (int i = 1; i < std::min<std::int64_t>(threads, count); ++i)
+    helpers.push_back(std::async(std::launch::async, work));
   work();
   for (std::future<void>& helper : helpers) helper.get();
 }

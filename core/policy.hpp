@@ -7,7 +7,8 @@ namespace exactile {
 
 enum class Rounding { nearest_even, nearest_away, toward_zero, up, down, odd, hybrid, stochastic };
 constexpr auto names_of(Rounding) {
-  return spellings("nearest-even", "nearest-away", "toward-zero", "up", "down", "odd", "hybrid", "stochastic");
+  return spellings("nearest-even", "nearest-away", "toward-zero", "up", "down", "odd", "hybrid",
+                   "stochastic");
 }
 
 /// A finite input that rounds past the largest value. `ieee` gives an infinity or the largest value, by mode.
@@ -64,8 +65,12 @@ struct Policy {
   OnNegative negative = OnNegative::unspecified;
 
   bool operator==(const Policy&) const = default;
-  bool flushes_inputs() const { return subnormals == Subnormals::flush_inputs || subnormals == Subnormals::flush; }
-  bool flushes_outputs() const { return subnormals == Subnormals::flush_outputs || subnormals == Subnormals::flush; }
+  bool flushes_inputs() const {
+    return subnormals == Subnormals::flush_inputs || subnormals == Subnormals::flush;
+  }
+  bool flushes_outputs() const {
+    return subnormals == Subnormals::flush_outputs || subnormals == Subnormals::flush;
+  }
 };
 
 /// One rounding from one format to another.

@@ -37,7 +37,8 @@ bool lists_format(const toml::table& rule, std::string_view key, const Format& f
 
 bool matches(const toml::table& rule, const Format& from, const Format& to, bool saturate) {
   return lists_format(rule, "from", from) && lists_format(rule, "to", to) &&
-         rule["if_saturate"].value_or(saturate) == saturate && rule["if_scale"].value_or(to.scale) == to.scale;
+         rule["if_saturate"].value_or(saturate) == saturate &&
+         rule["if_scale"].value_or(to.scale) == to.scale;
 }
 
 template <class Enum>
@@ -75,7 +76,8 @@ std::vector<Profile> load_profiles() {
   for (const auto& [name, text] : profile_files()) {
     const toml::table file = toml::parse(text);
     Profile::Rules rules;
-    if (const toml::node* base = file.get("extends")) rules = *find_named(profiles, text_of(*base), "profile").rules;
+    if (const toml::node* base = file.get("extends"))
+      rules = *find_named(profiles, text_of(*base), "profile").rules;
     for_each_in(file, "covers", [&](const toml::node& pairs) { rules.covers.push_back(*pairs.as_table()); });
     for_each_in(file, "rule", [&](const toml::node& rule) { rules.rules.push_back(*rule.as_table()); });
     profiles.push_back({std::string(name), text_of(file.at("version")), text_of(file.at("source")),
@@ -87,7 +89,8 @@ std::vector<Profile> load_profiles() {
 }  // namespace
 
 bool Profile::covers(const Format& from, const Format& to) const {
-  return std::ranges::any_of(rules->covers, [&](const toml::table& pairs) { return matches(pairs, from, to, false); });
+  return std::ranges::any_of(rules->covers,
+                             [&](const toml::table& pairs) { return matches(pairs, from, to, false); });
 }
 
 std::vector<Rounding> Profile::modes(const Format& from, const Format& to) const {
@@ -95,14 +98,17 @@ std::vector<Rounding> Profile::modes(const Format& from, const Format& to) const
   for (const toml::table& rule : rules->rules) {
     if (!rule.contains("modes") || !matches(rule, from, to, false)) continue;
     offered.clear();
-    for_each_in(rule, "modes", [&](const toml::node& mode) { offered.push_back(parse_name<Rounding>(text_of(mode), "mode")); });
+    for_each_in(rule, "modes", [&](const toml::node& mode) {
+      offered.push_back(parse_name<Rounding>(text_of(mode), "mode"));
+    });
   }
   return offered;
 }
 
 Profile::Resolved Profile::resolve(const ConversionRequest& request) const {
   const Format& from = request.from;
-  require(covers(from, request.to), "profile {} has no conversion from {} to {}", name, from.name, request.to.name);
+  require(covers(from, request.to), "profile {} has no conversion from {} to {}", name, from.name,
+          request.to.name);
 
   Resolved resolved;
   Cast last = default_cast(from, request.to, request.saturate);
@@ -120,8 +126,8 @@ Profile::Resolved Profile::resolve(const ConversionRequest& request) const {
   const std::vector<Rounding> offered = modes(from, request.to);
   last.policy.rounding = request.rounding.value_or(offered.front());
   require(std::ranges::count(offered, last.policy.rounding) != 0 || holds_exactly(from, request.to),
-          "profile {} does not round {} from {} to {}; its default is {}", name, name_of(last.policy.rounding),
-          from.name, request.to.name, name_of(offered.front()));
+          "profile {} does not round {} from {} to {}; its default is {}", name,
+          name_of(last.policy.rounding), from.name, request.to.name, name_of(offered.front()));
 
   if (route != nullptr) {
     for_each_in(*route, "via", [&](const toml::node& stop) {

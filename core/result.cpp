@@ -6,7 +6,9 @@ namespace exactile {
 
 void Result::conclude() {
   if (!findings.empty()) {
-    const auto has = [&](const char* cause) { return std::ranges::count(findings, cause, &Finding::cause) != 0; };
+    const auto has = [&](const char* cause) {
+      return std::ranges::count(findings, cause, &Finding::cause) != 0;
+    };
     status = has("crash") ? Status::crash : Status::fail;
     if (has("timeout")) status = Status::timeout;
   } else {
@@ -14,13 +16,16 @@ void Result::conclude() {
   }
 }
 
-bool is_failure(Status status) { return status == Status::fail || status == Status::crash || status == Status::timeout; }
+bool is_failure(Status status) {
+  return status == Status::fail || status == Status::crash || status == Status::timeout;
+}
 
 Verdict verdict_of(const std::vector<Result>& results) {
   const auto any = [&](auto test) { return std::ranges::any_of(results, test, &Result::status); };
   if (any(is_failure)) return Verdict::does_not_conform;
   const bool judged = any([](Status s) { return s != Status::not_run && s != Status::unsupported; });
-  return judged && !any([](Status s) { return s == Status::unknown; }) ? Verdict::conforms : Verdict::could_not_check;
+  return judged && !any([](Status s) { return s == Status::unknown; }) ? Verdict::conforms
+                                                                       : Verdict::could_not_check;
 }
 
 }  // namespace exactile

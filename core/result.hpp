@@ -12,7 +12,8 @@ namespace exactile {
 
 enum class Status { pass, fail, expected_finding, waived, crash, timeout, unknown, unsupported, not_run };
 constexpr auto names_of(Status) {
-  return spellings("pass", "fail", "expected-finding", "waived", "crash", "timeout", "unknown", "unsupported", "not-run");
+  return spellings("pass", "fail", "expected-finding", "waived", "crash", "timeout", "unknown", "unsupported",
+                   "not-run");
 }
 
 enum class EvidenceKind { sampled, exhaustive, proved };

@@ -17,7 +17,8 @@ void put_unless_empty(Json& object, const char* key, const Value& value) {
 
 Json finding_json(const Finding& finding) {
   Json json = {{"cause", finding.cause}, {"message", finding.message}, {"count", finding.count}};
-  for (const auto& [first, last] : finding.ranges) json["ranges"].push_back({{"first", first}, {"last", last}});
+  for (const auto& [first, last] : finding.ranges)
+    json["ranges"].push_back({{"first", first}, {"last", last}});
   for (const auto& [name, value] : finding.witness) json["witness"][name] = value;
   if (!finding.replay.empty()) json["replay"] = replay_path(finding);
   return json;
@@ -28,7 +29,8 @@ Json result_json(const Result& result) {
   Json json = {
       {"id", result.id},
       {"status", name_of(result.status)},
-      {"evidence", {{"kind", name_of(evidence.kind)}, {"cases", evidence.cases}, {"unspecified", evidence.unspecified}}},
+      {"evidence",
+       {{"kind", name_of(evidence.kind)}, {"cases", evidence.cases}, {"unspecified", evidence.unspecified}}},
       {"findings", Json::array()}};
   if (evidence.seed) json["evidence"]["seed"] = *evidence.seed;
   put_unless_empty(json["evidence"], "assumptions", evidence.assumptions);

@@ -24,7 +24,8 @@ bool read_header(const CsvRow& row, Columns& columns) {
   Columns found{.count = row.fields.size()};
   auto* position = found.position.begin();
   for (const std::string_view name : {"first", "last", "output"}) {
-    const auto field = std::ranges::find_if(row.fields, [&](std::string_view f) { return same_name(f, name); });
+    const auto field =
+        std::ranges::find_if(row.fields, [&](std::string_view f) { return same_name(f, name); });
     if (field == row.fields.end()) return false;
     *position++ = field - row.fields.begin();
   }
@@ -38,8 +39,8 @@ Code parse_code(std::string_view field, const Format& format, std::size_t line) 
   Code code = 0;
   const char* last = field.data() + field.size();
   const auto [end, error] = std::from_chars(field.data() + 2, last, code, 16);
-  require(error == std::errc{} && end == last && code <= format.mask(), "line {}: '{}' is not a {}-bit {} code", line,
-          shown, format.bits, format.name);
+  require(error == std::errc{} && end == last && code <= format.mask(),
+          "line {}: '{}' is not a {}-bit {} code", line, shown, format.bits, format.name);
   return code;
 }
 
@@ -50,7 +51,8 @@ void require_full_cover(const RunTable& table, const Format& from) {
   };
   if (table.front().first != 0) throw gap(0, table.front().first - 1);
   for (auto run = table.begin(); run + 1 != table.end(); ++run) {
-    if (run[1].first <= run->last) throw InputError("rows overlap: input {} is covered twice", from.hex(run[1].first));
+    if (run[1].first <= run->last)
+      throw InputError("rows overlap: input {} is covered twice", from.hex(run[1].first));
     if (run[1].first != run->last + 1) throw gap(run->last + 1, run[1].first - 1);
   }
   if (table.back().last != from.mask()) throw gap(table.back().last + 1, from.mask());
@@ -73,10 +75,11 @@ RunTable parse_run_table(std::string_view text, const Format& from, const Format
     if (read_header(row, columns)) return;
     const bool is_title = table.empty() && std::ranges::count_if(row.fields, has_hex_prefix) < 2;
     if (is_title) return;
-    require(row.fields.size() == columns.count, "line {}: expected {} values, found {}", row.line, columns.count,
-            row.fields.size());
+    require(row.fields.size() == columns.count, "line {}: expected {} values, found {}", row.line,
+            columns.count, row.fields.size());
     const auto [first, last, output] = columns.position;
-    table.push_back({parse_code(row.fields[first], from, row.line), parse_code(row.fields[last], from, row.line),
+    table.push_back({parse_code(row.fields[first], from, row.line),
+                     parse_code(row.fields[last], from, row.line),
                      parse_code(row.fields[output], to, row.line)});
     require(table.back().first <= table.back().last, "line {}: first is above last", row.line);
   });
@@ -90,7 +93,8 @@ std::string format_run_table(const RunTable& table, const Format& from, const Fo
   for (const OutputRun& run : table) append_run(merged, {run.first, run.last, run.output});
   std::string text = "first,last,output\n";
   for (const OutputRun& run : merged) {
-    fmt::format_to(std::back_inserter(text), "{},{},{}\n", from.hex(run.first), from.hex(run.last), to.hex(run.output));
+    fmt::format_to(std::back_inserter(text), "{},{},{}\n", from.hex(run.first), from.hex(run.last),
+                   to.hex(run.output));
   }
   return text;
 }

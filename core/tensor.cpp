@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/error.hpp"
 
 namespace exactile {
@@ -23,12 +25,19 @@ std::int64_t element_count(const Shape& shape) {
 
 std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
+void require_format(const TensorView& tensor, std::string_view what,
+                    std::initializer_list<std::string_view> names) {
+  require(std::ranges::count(names, tensor.format.name) != 0, "{} must be {}, not {}", what,
+          fmt::join(names, " or "), tensor.format.name);
+}
+
 Tensor Tensor::zeros(const Format& format, const Shape& shape) {
   return {format, shape, Bytes(element_count(shape) * format.bytes())};
 }
 
 Tensor Tensor::of(const Format& format, const Shape& shape, const std::vector<Code>& codes) {
-  require(element_count(shape) == std::ssize(codes), "{} codes do not fill shape {}", codes.size(), to_string(shape));
+  require(element_count(shape) == std::ssize(codes), "{} codes do not fill shape {}", codes.size(),
+          to_string(shape));
   return {format, shape, pack_codes(codes, format.bytes())};
 }
 

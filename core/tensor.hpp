@@ -17,6 +17,19 @@ constexpr std::int64_t kMaxElements = std::int64_t{1} << 48;
 std::int64_t element_count(const Shape& shape);
 std::string to_string(const Shape& shape);
 
+/// Someone else's dense row-major array. Planning needs no `data`.
+struct TensorView {
+  Format format;
+  Shape shape;
+  const std::byte* data = nullptr;
+
+  std::int64_t size() const { return element_count(shape); }
+};
+
+/// Throws an InputError about `what` unless the format is one of those named.
+void require_format(const TensorView& tensor, std::string_view what,
+                    std::initializer_list<std::string_view> names);
+
 /// A dense row-major array of codes.
 struct Tensor {
   Format format;
@@ -26,6 +39,7 @@ struct Tensor {
   static Tensor zeros(const Format& format, const Shape& shape);
   static Tensor of(const Format& format, const Shape& shape, const std::vector<Code>& codes);
 
+  operator TensorView() const { return {format, shape, bytes.data()}; }
   bool operator==(const Tensor&) const = default;
   std::int64_t size() const { return std::ssize(bytes) / format.bytes(); }
   Code at(std::int64_t index) const { return load_code(bytes.data(), index, format.bytes()); }

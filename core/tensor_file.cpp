@@ -32,8 +32,8 @@ Tensor to_row_major(const Tensor& column_major) {
 
 bool is_npy(const Path& path) {
   const std::string extension = path.extension().string();
-  require(same_name(extension, ".npy") || same_name(extension, ".bin"), "{}: the name must end in .npy or .bin",
-          path.string());
+  require(same_name(extension, ".npy") || same_name(extension, ".bin"),
+          "{}: the name must end in .npy or .bin", path.string());
   return same_name(extension, ".npy");
 }
 
@@ -52,8 +52,8 @@ void TensorReader::open_npy(const std::optional<Format>& format) {
   const std::optional<Format> stated = format_of_npy_dtype(header.dtype);
   const std::optional<Format>& chosen = format ? format : stated;
   if (!chosen) throw InputError("dtype '{}' does not state a format; name one", header.dtype);
-  require(npy_dtype_holds(header.dtype, *chosen), "it holds {}, not {}", stated ? stated->name : "dtype " + header.dtype,
-          chosen->name);
+  require(npy_dtype_holds(header.dtype, *chosen), "it holds {}, not {}",
+          stated ? stated->name : "dtype " + header.dtype, chosen->name);
   layout_ = {*chosen, header.shape, header.fortran_order && order_matters(header.shape)};
   big_endian_ = header.big_endian;
 
@@ -66,8 +66,9 @@ void TensorReader::open_npy(const std::optional<Format>& format) {
 void TensorReader::open_raw(const std::optional<Format>& format) {
   if (!format) throw InputError("a raw file does not state its format; name one");
   const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path_));
-  require(bytes % format->bytes() == 0, "it is cut short: {} bytes are not a whole number of {}-byte {} elements", bytes,
-          format->bytes(), format->name);
+  require(bytes % format->bytes() == 0,
+          "it is cut short: {} bytes are not a whole number of {}-byte {} elements", bytes, format->bytes(),
+          format->name);
   layout_ = {*format, {bytes / format->bytes()}};
 }
 
@@ -76,7 +77,8 @@ void TensorReader::read(std::span<std::byte> codes) {
           path_.string());
   const Format& format = layout_.format;
   if (big_endian_) {
-    for (auto code = codes.begin(); code != codes.end(); code += format.bytes()) std::reverse(code, code + format.bytes());
+    for (auto code = codes.begin(); code != codes.end(); code += format.bytes())
+      std::reverse(code, code + format.bytes());
   }
   if (format.bits < 8) {
     std::byte seen{};
@@ -84,8 +86,10 @@ void TensorReader::read(std::span<std::byte> codes) {
     const auto too_wide = [&](std::byte code) { return static_cast<Code>(code) > format.mask(); };
     if (too_wide(seen)) {
       const auto bad = std::ranges::find_if(codes, too_wide);
-      throw InputError("{}: element {} is 0x{:02x}, which is not a {}-bit {} code (one code a byte, in the low bits)",
-                       path_.string(), position_ + (bad - codes.begin()), static_cast<int>(*bad), format.bits, format.name);
+      throw InputError(
+          "{}: element {} is 0x{:02x}, which is not a {}-bit {} code (one code a byte, in the low bits)",
+          path_.string(), position_ + (bad - codes.begin()), static_cast<int>(*bad), format.bits,
+          format.name);
     }
   }
   position_ += std::ssize(codes) / format.bytes();
@@ -95,8 +99,8 @@ TensorWriter::TensorWriter(const Path& path, const TensorLayout& layout) : Atomi
   if (is_npy(path)) {
     write(npy_header_bytes({npy_dtype(layout.format), false, layout.fortran_order, layout.shape}));
   } else {
-    require(!layout.fortran_order, "{}: a raw file cannot record that the data is in Fortran order; write a .npy",
-            path.string());
+    require(!layout.fortran_order,
+            "{}: a raw file cannot record that the data is in Fortran order; write a .npy", path.string());
   }
 }
 

@@ -24,7 +24,8 @@ void Converter::operator()(const Elements& elements) const {
   std::array<std::byte, kCastBlock * sizeof(Code)> tail_in;
   std::array<std::byte, kCastBlock * sizeof(Code)> tail_out;
   std::array<std::uint32_t, kCastBlock> tail_random{};
-  std::fill(std::copy_n(in + whole * in_bytes_, tail * in_bytes_, tail_in.data()), tail_in.data() + kCastBlock * in_bytes_, std::byte{});
+  std::fill(std::copy_n(in + whole * in_bytes_, tail * in_bytes_, tail_in.data()),
+            tail_in.data() + kCastBlock * in_bytes_, std::byte{});
   if (random != nullptr) std::copy_n(random + whole, tail, tail_random.begin());
   run_blocks({tail_in.data(), tail_out.data(), kCastBlock, tail_random.data()});
   std::copy_n(tail_out.begin(), tail * out_bytes_, out + whole * out_bytes_);

@@ -7,7 +7,8 @@
 
 namespace exactile {
 
-/// A conversion's SIMD loops, ready to run on the calling thread. Build one once, and call it from any thread.
+/// A conversion's SIMD loops, ready to run on the calling thread. Build one once, and call it from any
+/// thread.
 class Converter {
  public:
   explicit Converter(const Conversion& conversion, const SimdTarget& target = best_simd_target());

@@ -76,7 +76,8 @@ void set_specials(Recipe& recipe, const Cast& cast, int lane_bits) {
 
   recipe.on_overflow = policy.overflow == OnOverflow::nan ? nan : largest;
   for (const int sign : {0, 1}) {
-    const bool stays_finite = policy.rounding == Rounding::odd || recipe.threshold[sign] == low_bits(lane_bits);
+    const bool stays_finite =
+        policy.rounding == Rounding::odd || recipe.threshold[sign] == low_bits(lane_bits);
     if (policy.overflow == OnOverflow::ieee && !stays_finite) recipe.on_overflow[sign] = infinity[sign];
   }
 
@@ -106,17 +107,7 @@ void set_narrowing(Recipe& recipe, const Format& from, const Format& to) {
   recipe.largest_plain = std::min(largest_as_source, from.largest_code());
 }
 
-}  // namespace
-
-Recipe make_recipe(const Cast& cast, int lane_bits) {
-  Recipe recipe{.from = describe_source(cast.from, cast.policy), .to = describe_target(cast.to, cast.policy)};
-  set_rounding(recipe, cast.policy, lane_bits);
-  if (!cast.to.has_zero) recipe.threshold[1] = recipe.threshold[0];  // the sign is ignored or rejected
-  set_specials(recipe, cast, lane_bits);
-  if (is_narrowing(cast)) set_narrowing(recipe, cast.from, cast.to);
-  return recipe;
-}
-
+/// Float to float, dropping bits in every binade, without random bits.
 bool is_narrowing(const Cast& cast) {
   const auto& [from, to, policy] = cast;
   return from.specials == Specials::ieee && from.bits == 8 * from.bytes() && from.bits >= 16 &&
@@ -125,6 +116,8 @@ bool is_narrowing(const Cast& cast) {
          to.min_exponent() <= from.max_exponent() && policy.rounding != Rounding::stochastic;
 }
 
+/// The cast from the top half of the source, where the last bit says whether the bottom half had any set.
+/// It gives the same results as long as two more bits are dropped.
 Cast folded(const Cast& cast) {
   Cast result = cast;
   result.from.bits /= 2;
@@ -143,6 +136,27 @@ bool is_halving(const Cast& cast) {
   return is_narrowing(cast) && to.specials == Specials::ieee && half.bits == to.bits &&
          half.mantissa_bits == to.mantissa_bits && half.min_exponent() == to.min_exponent() &&
          policy.nan_bits == NanBits::quiet && !policy.flushes_inputs();
+}
+
+}  // namespace
+
+Recipe make_recipe(const Cast& cast, int lane_bits) {
+  Recipe recipe{.from = describe_source(cast.from, cast.policy), .to = describe_target(cast.to, cast.policy)};
+  set_rounding(recipe, cast.policy, lane_bits);
+  if (!cast.to.has_zero) recipe.threshold[1] = recipe.threshold[0];  // the sign is ignored or rejected
+  set_specials(recipe, cast, lane_bits);
+  if (is_narrowing(cast)) set_narrowing(recipe, cast.from, cast.to);
+  return recipe;
+}
+
+CoreProgram core_program(const Cast& cast) {
+  const int bits = cast.from.bits;
+  if (bits == 32 && is_halving(cast)) return {CorePath::halve, 16, make_recipe(folded(cast), 16)};
+  if (can_fold(cast)) return {CorePath::fold, bits / 2, make_recipe(folded(cast), bits / 2)};
+  if (is_narrowing(cast) && 2 * cast.to.bytes() == cast.from.bytes())
+    return {CorePath::narrow, bits, make_recipe(cast, bits)};
+  const int lane_bits = bits > 32 || cast.to.bits > 32 ? 64 : 32;
+  return {CorePath::general, lane_bits, make_recipe(cast, lane_bits)};
 }
 
 }  // namespace exactile

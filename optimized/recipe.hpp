@@ -65,15 +65,22 @@ struct Recipe {
 
 Recipe make_recipe(const Cast& cast, int lane_bits);
 
-/// Whether the core's `narrow` serves: float to float, dropping bits in every binade, without random or hybrid bits.
-bool is_narrowing(const Cast& cast);
+/// The ways through the rounding core. All but `general` are from one float to a narrower one.
+enum class CorePath {
+  general,
+  narrow,
+  fold,   // `narrow`, after folding the source into half its width
+  halve,  // the target is the top half of the source, as bfloat16 is of float32
+};
+constexpr auto names_of(CorePath) { return spellings("general", "narrow", "fold", "halve"); }
 
-/// The cast from the top half of the source, where the last bit says whether the bottom half had any set.
-/// It gives the same results as long as two more bits are dropped.
-Cast folded(const Cast& cast);
-bool can_fold(const Cast& cast);
+struct CoreProgram {
+  CorePath path;
+  int lane_bits;
+  Recipe recipe;
+};
 
-/// Whether the target is the top half of the source, as bfloat16 is of float32.
-bool is_halving(const Cast& cast);
+/// The shortest way that serves the cast. The SIMD loops run it, and the proofs are about it.
+CoreProgram core_program(const Cast& cast);
 
 }  // namespace exactile

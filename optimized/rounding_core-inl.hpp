@@ -3,15 +3,16 @@
 // It has no include guard and no namespace, because Highway compiles code for a CPU target by including it
 // inside that target's namespace. Include "optimized/recipe.hpp" first.
 //
-// V is kBits unsigned bits, made implicitly from a constant. The SIMD loops supply vectors and the proofs supply
-// solver bit-vectors. It has + - & | ^, shifts that give zero from kBits up, ==, and these functions:
+// V is kBits unsigned bits, made implicitly from a constant. The SIMD loops supply vectors and the proofs
+// supply solver bit-vectors. It has + - & | ^, shifts that give zero from kBits up, ==, and these functions:
 //   less(a, b), least(a, b), most(a, b)    signed
 //   above(a, b)                            unsigned a > b
 //   select(mask, a, b), ones(mask)         masks have & | !
 //   is_nonzero(a), leading_zeros(a)        the first gives 0 or 1
 //   lookup(table, index)                   in sixteen bytes
 //   split(a, places)                       a >> places and a << (kBits - places), for 0 < places < kBits
-//   if_any(mask, usual, rare)              rare() if the mask holds in any lane; usual must equal it otherwise
+//   if_any(mask, usual, rare)              rare() if the mask holds in any lane; usual must equal it
+//   otherwise
 // Branches read only the recipe, so they go the same way in every lane.
 //
 // A magnitude's *rank* is its position among the target's magnitudes, in ascending order.
@@ -47,7 +48,7 @@ typename V::Mask takes_upper(const Recipe& r, const Position<V>& position, const
 /// Gives a floating-point magnitude its sign.
 template <class V>
 V signed_code(const Recipe& r, V magnitude, const typename V::Mask& negative) {
-  const V code = magnitude | (ones(negative) & r.to.sign);
+  const V code = magnitude | (V(r.to.sign) & ones(negative));
   return r.to.drops_zero_sign ? select(magnitude == 0, V(0), code) : code;
 }
 
@@ -63,12 +64,14 @@ V nan_code(const Recipe& r, const V& magnitude, const typename V::Mask& negative
   const V mantissa = magnitude & low_bits(r.from.mantissa_bits);
   const int extra = r.to.mantissa_bits - r.from.mantissa_bits;
   const V payload = extra >= 0 ? mantissa << extra : mantissa >> -extra;
-  return r.on_empty_payload == 0 ? code | payload : select(payload == 0, V(r.on_empty_payload), code | payload);
+  return r.on_empty_payload == 0 ? code | payload
+                                 : select(payload == 0, V(r.on_empty_payload), code | payload);
 }
 
 /// Rounds a position in a floating-point target, for an IEEE-like source that fills the lane.
 template <class V>
-V finish_narrowing(const Recipe& r, const Position<V>& position, const V& input, const typename V::Mask& is_large) {
+V finish_narrowing(const Recipe& r, const Position<V>& position, const V& input,
+                   const typename V::Mask& is_large) {
   const auto negative = less(input, V(0));
   const V rank = position.rank - ones(takes_upper(r, position, negative));
   const V code = signed_code(r, flushed(rank, r.to.flush_below), negative);
@@ -81,7 +84,7 @@ V finish_narrowing(const Recipe& r, const Position<V>& position, const V& input,
   });
 }
 
-/// The short way, where `is_narrowing` holds: less an offset, the source's magnitude is the target's rank with
+/// The short way: less an offset, the source's magnitude is the target's rank with
 /// extra bits, and each binade below the target's normal range has one more.
 template <class V>
 V narrow(const Recipe& r, const V& input) {
@@ -90,18 +93,19 @@ V narrow(const Recipe& r, const V& input) {
   const V field = least(most(magnitude >> mantissa_bits, V(1)), V(r.target_lowest_field));
   const V long_rank = magnitude + (std::uint64_t{1} << mantissa_bits) - (field << mantissa_bits);
   // From two places past the significand on, every fraction is a little above zero, and rounds alike.
-  const V places = least(V(r.target_lowest_field + mantissa_bits - r.to.mantissa_bits) - field, V(mantissa_bits + 2));
+  const V places =
+      least(V(r.target_lowest_field + mantissa_bits - r.to.mantissa_bits) - field, V(mantissa_bits + 2));
   const auto [rank, fraction] = split(long_rank, places);
   return finish_narrowing<V>(r, {rank, fraction}, input, less(V(r.largest_plain), magnitude));
 }
 
-/// The input to a `folded` cast.
+/// The top half of an input, with a last bit that says whether the bottom half had any set.
 template <class V>
 V fold(const V& high, const V& low) {
   return high | is_nonzero(low);
 }
 
-/// The shortest way, where `is_halving` holds: the halves are the position. The recipe is the `folded` cast's.
+/// The shortest way: the input's halves are the position.
 template <class V>
 V halve(const Recipe& r, const V& high, const V& low) {
   const V rank = high & r.from.magnitude_mask;
@@ -113,26 +117,30 @@ template <class V>
 Magnitude<V> normalised(const V& significand, const V& exponent) {
   constexpr std::int64_t kBelowEveryFormat = -8192;
   const V zeros = leading_zeros(significand);
-  return {significand << zeros, select(significand == 0, V(kBelowEveryFormat), exponent + (V::kBits - 1) - zeros)};
+  return {significand << zeros,
+          select(significand == 0, V(kBelowEveryFormat), exponent + (V::kBits - 1) - zeros)};
 }
 
 template <class V>
 Magnitude<V> unpack_hifloat8(const V& bits) {
   // By the top four of the seven bits: how many are mantissa, and the exponent field's sign bit.
-  static constexpr std::array<std::uint8_t, 16> kMantissaBits = {0, 3, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 1, 1, 1, 1};
+  static constexpr std::array<std::uint8_t, 16> kMantissaBits = {0, 3, 3, 3, 3, 3, 3, 3,
+                                                                 2, 2, 2, 2, 1, 1, 1, 1};
   static constexpr std::array<std::uint8_t, 16> kFieldSign = {0, 0, 1, 1, 2, 2, 2, 2, 4, 4, 4, 4, 8, 8, 8, 8};
   const V mantissa_bits = lookup(kMantissaBits, bits >> 3);
   const V field_sign = lookup(kFieldSign, bits >> 3);
   const V field = bits >> mantissa_bits;
   const V distance = select(field_sign == 0, V(0), field_sign | (field & (field_sign - 1)));
-  const V exponent = select(less(bits, V(8)), bits - 23, select((field & field_sign) == 0, distance, V(0) - distance));
+  const V exponent =
+      select(less(bits, V(8)), bits - 23, select((field & field_sign) == 0, distance, V(0) - distance));
   const V hidden = V(1) << mantissa_bits;
   return normalised(select(bits == 0, V(0), hidden | (bits & (hidden - 1))), exponent - mantissa_bits);
 }
 
 template <class V>
 Magnitude<V> unpack(const Recipe::Source& from, const V& code, const typename V::Mask& negative) {
-  if (from.family == Family::integer) return normalised(select(negative, V(0) - code, code) & from.mask, V(0));
+  if (from.family == Family::integer)
+    return normalised(select(negative, V(0) - code, code) & from.mask, V(0));
   const V magnitude = flushed(code & from.magnitude_mask, from.flush_below);
   if (from.family == Family::hifloat8) return unpack_hifloat8(magnitude);
   const V field = most(magnitude >> from.mantissa_bits, V(from.lowest_normal_field));
@@ -148,7 +156,8 @@ Position<V> locate(const Recipe& r, const Magnitude<V>& x) {
     base = (most(binades_up, V(0)) - (r.to.has_zero ? 0 : 1)) << r.to.mantissa_bits;
     places = V(V::kBits - 1 - r.to.mantissa_bits) - least(binades_up, V(0));
   } else if (r.to.family == Family::hifloat8) {
-    // The mantissa narrows at exponents -15, -7, -3, 4 and 8: every fourth, once the negative ones move down one.
+    // The mantissa narrows at exponents -15, -7, -3, 4 and 8: every fourth, once the negative ones move down
+    // one.
     static constexpr std::array<std::uint8_t, 16> kMantissaBits = {0, 0, 1, 1, 2, 3, 3, 2, 1, 1};
     static constexpr std::array<std::uint8_t, 16> kRankOffset = {22, 22, 36, 36, 48, 56, 56, 76, 94, 94};
     const V exponent = least(most(x.exponent, V(kHiFloat8MinExponent)), V(15));
@@ -159,14 +168,16 @@ Position<V> locate(const Recipe& r, const Magnitude<V>& x) {
   }
   // Only stochastic rounding needs more of a small fraction than that it is not zero.
   if (r.rounding != Rounding::stochastic) places = least(places, V(V::kBits + 1));
-  return {base + (x.significand >> places), x.significand << (V(V::kBits) - places) | x.significand >> (places - V::kBits)};
+  return {base + (x.significand >> places),
+          x.significand << (V(V::kBits) - places) | x.significand >> (places - V::kBits)};
 }
 
 /// Ascend's hybrid rounding, outside exponents -3..3: the threshold comes from the input's own last bits.
 template <class V>
 typename V::Mask hybrid_takes_upper(const Recipe& r, const Magnitude<V>& x, const V& fraction) {
   const V mantissa = x.significand >> (V::kBits - 1 - r.from.mantissa_bits);
-  const V threshold = r.from.mantissa_bits == 23 ? mantissa << (V::kBits - 14) : (mantissa << 1 | 1) << (V::kBits - 2);
+  const V threshold =
+      r.from.mantissa_bits == 23 ? mantissa << (V::kBits - 14) : (mantissa << 1 | 1) << (V::kBits - 2);
   return (!above(threshold, fraction)) & less(V(kHiFloat8MinExponent - 2), x.exponent);
 }
 
@@ -174,11 +185,13 @@ template <class V>
 V rounded_rank(const Recipe& r, const Magnitude<V>& x, const typename V::Mask& negative, const V& random) {
   const Position<V> position = locate(r, x);
   if (r.rounding == Rounding::stochastic) {
-    return position.rank - ones(above(position.fraction, (random << (V::kBits - r.random_bits)) ^ ~std::uint64_t{0}));
+    return position.rank -
+           ones(above(position.fraction, (random << (V::kBits - r.random_bits)) ^ ~std::uint64_t{0}));
   }
   const V step = ones(takes_upper(r, position, negative));
   if (r.rounding != Rounding::hybrid) return position.rank - step;
-  return position.rank - select(above(x.exponent + 3, V(6)), ones(hybrid_takes_upper(r, x, position.fraction)), step);
+  const V hybrid_step = ones(hybrid_takes_upper(r, x, position.fraction));
+  return position.rank - select(above(x.exponent + 3, V(6)), hybrid_step, step);
 }
 
 template <class V>
@@ -202,7 +215,8 @@ V convert(const Recipe& r, const V& input, const V& random) {
 
   V result = encode(r, rank, negative);
   if (!r.to.wraps) {
-    const auto overflows = less(V(r.to.max_exponent), x.exponent) | above(rank, by_sign<V>(negative, r.to.largest_rank));
+    const auto overflows =
+        less(V(r.to.max_exponent), x.exponent) | above(rank, by_sign<V>(negative, r.to.largest_rank));
     result = select(overflows, by_sign<V>(negative, r.on_overflow), result);
   }
   const auto without_zero = [&](V value) {
@@ -214,7 +228,8 @@ V convert(const Recipe& r, const V& input, const V& random) {
   if (r.from.family == Family::integer) return without_zero(result);
 
   const V magnitude = code & r.from.magnitude_mask;
-  result = without_zero(select(magnitude == r.from.infinite_magnitude, by_sign<V>(negative, r.on_infinity), result));
+  result = without_zero(
+      select(magnitude == r.from.infinite_magnitude, by_sign<V>(negative, r.on_infinity), result));
   auto is_nan = above(magnitude, V(r.from.nan_above_magnitude));
   if (r.from.lone_nan != 0) is_nan = code == r.from.lone_nan;
   return if_any(is_nan, result, [&] { return select(is_nan, nan_code(r, magnitude, negative), result); });

@@ -8,7 +8,8 @@ namespace exactile::proofs {
 namespace {
 
 void require_fit(bool overflowed, Checked a, char operation, Checked b) {
-  if (overflowed) throw Undefined(kNoOverflow, fmt::format("{} {} {} overflows 64 bits", a.value(), operation, b.value()));
+  if (overflowed)
+    throw Undefined(kNoOverflow, fmt::format("{} {} {} overflows 64 bits", a.value(), operation, b.value()));
 }
 
 }  // namespace

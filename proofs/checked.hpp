@@ -12,11 +12,13 @@ constexpr const char* kNoDivisionByZero = "no division by zero";
 
 /// An operation whose result C++ leaves undefined.
 struct Undefined : std::runtime_error {
-  Undefined(const char* broken_claim, const std::string& what) : std::runtime_error(what), claim(broken_claim) {}
+  Undefined(const char* broken_claim, const std::string& what)
+      : std::runtime_error(what), claim(broken_claim) {}
   const char* claim;
 };
 
-/// The machine's own `int64_t` arithmetic, throwing where it would be undefined. Witnesses are replayed on it.
+/// The machine's own `int64_t` arithmetic, throwing where it would be undefined. Witnesses are replayed on
+/// it.
 class Checked {
  public:
   Checked(std::int64_t value = 0) : value_(value) {}

@@ -39,8 +39,9 @@ class Explorer {
   void run_path();
   void witness_path();
   bool settle(const std::string& claim, const Formula& condition);
+  const Solution& solve_exactly(const std::string& script);
   bool relaxation_is_unsat(const std::string& claim, const Query& query, bool deep);
-  void export_script(const std::string& claim, const Query& query, Answer answer) const;
+  void export_script(const std::string& claim, const Query& query, Answer answer);
   Witness witness_of(const Solution& solution) const;
   void refute(const std::string& claim, std::string script);
 
@@ -49,6 +50,7 @@ class Explorer {
   Solver solver_;
   Report report_;
   std::set<std::string> reached_;
+  std::set<std::string> exported_;
   std::vector<std::vector<std::size_t>> pending_;
 
   // The run in progress. Runs that share a beginning share its recorded decisions, and so ask nothing twice.

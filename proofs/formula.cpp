@@ -8,7 +8,9 @@ Formula Formula::not_negative(const Polynomial& polynomial) {
   const Big offset = polynomial.constant_term();
   const Polynomial varying = polynomial - Polynomial(offset);
   const Big unit = common_factor(varying, varying).terms().begin()->second;
-  return {Kind::not_negative, {}, varying.whole_multiples_of(Polynomial(unit)) + Polynomial(floor_div(offset, unit))};
+  return {Kind::not_negative,
+          {},
+          varying.whole_multiples_of(Polynomial(unit)) + Polynomial(floor_div(offset, unit))};
 }
 
 Formula Formula::operator!() const {
@@ -32,7 +34,8 @@ void Formula::collect_polynomials(std::set<Polynomial>& into) const {
 
 std::set<int> Formula::variables() const {
   std::set<int> found;
-  for (const auto& [monomial, coefficient] : polynomial.terms()) found.insert(monomial.begin(), monomial.end());
+  for (const auto& [monomial, coefficient] : polynomial.terms())
+    found.insert(monomial.begin(), monomial.end());
   for (const Formula& part : parts) found.merge(part.variables());
   return found;
 }

@@ -9,8 +9,9 @@
 
 namespace exactile::proofs {
 
-/// Claims that `slice_of(0)` to `slice_of(parts - 1)` lie end to end from 0 to `total`, and so cover each item
-/// exactly once. Returns any one of those indices, so that the caller can go on to claim things of its slice.
+/// Claims that `slice_of(0)` to `slice_of(parts - 1)` lie end to end from 0 to `total`, and so cover each
+/// item exactly once. Returns any one of those indices, so that the caller can go on to claim things of its
+/// slice.
 template <class Context, class SliceOf>
 IntOf<Context> check_coverage(Context& c, const std::string& part, const IntOf<Context>& total,
                               const IntOf<Context>& parts, SliceOf slice_of) {
@@ -36,7 +37,8 @@ void check_loop(Context& c, const std::string& loop, const IntOf<Context>& total
 }
 
 template <class Context>
-void check_aligned(Context& c, const std::string& what, const IntOf<Context>& value, const IntOf<Context>& unit) {
+void check_aligned(Context& c, const std::string& what, const IntOf<Context>& value,
+                   const IntOf<Context>& unit) {
   c.check(what + " is aligned", value % unit == 0, {{"value", value}, {"unit", unit}});
 }
 
@@ -50,7 +52,8 @@ void check_capacity(Context& c, const std::string& memory, std::initializer_list
 }
 
 template <class Context>
-void check_field(Context& c, const std::string& field, const IntOf<Context>& value, const IntOf<Context>& limit) {
+void check_field(Context& c, const std::string& field, const IntOf<Context>& value,
+                 const IntOf<Context>& limit) {
   c.check(field + " fits its field", (value >= 0) & (value <= limit), {{"value", value}, {"limit", limit}});
 }
 

@@ -39,7 +39,8 @@ void Path::bound_product(const Polynomial& product, const Big& limit) {
   add_fact(at_least_zero({room, evaluate(room)}));
   if (product.terms().size() != 1) return;
   const auto& [monomial, coefficient] = *product.terms().begin();
-  const bool all_positive = std::ranges::all_of(monomial, [&](int v) { return variables_[v].range.low >= 1; });
+  const bool all_positive =
+      std::ranges::all_of(monomial, [&](int v) { return variables_[v].range.low >= 1; });
   if (coefficient > 0 && all_positive) product_limits_.emplace_back(monomial, limit / coefficient);
 }
 
@@ -93,14 +94,19 @@ Term Path::extremum(const Term& a, const Term& b, bool greatest) {
   const auto [entry, is_new] = extrema_.try_emplace({a.value, b.value, greatest});
   if (is_new) {
     const Polynomial m = entry->second = add_variable(fmt::format("m!{}", variables_.size()), range);
-    const auto reaches = [&](const Polynomial& x, const Polynomial& y) { return greatest ? at_least(x, y) : at_least(y, x); };
-    variables_.back().definition = reaches(m, a.value) & reaches(m, b.value) & (reaches(a.value, m) | reaches(b.value, m));
+    const auto reaches = [&](const Polynomial& x, const Polynomial& y) {
+      return greatest ? at_least(x, y) : at_least(y, x);
+    };
+    variables_.back().definition =
+        reaches(m, a.value) & reaches(m, b.value) & (reaches(a.value, m) | reaches(b.value, m));
   }
   return {entry->second, range};
 }
 
-// A quotient is a fresh variable q with 0 <= a - q·b < b. The solver does far better with that than with `div`.
-Polynomial Path::floor_quotient(const Polynomial& a, const Polynomial& b, const Interval& divisor, const Interval& range) {
+// A quotient is a fresh variable q with 0 <= a - q·b < b. The solver does far better with that than with
+// `div`.
+Polynomial Path::floor_quotient(const Polynomial& a, const Polynomial& b, const Interval& divisor,
+                                const Interval& range) {
   if (a.is_constant() && b.is_constant()) return Polynomial(floor_div(a.constant_term(), b.constant_term()));
   if (range.low == range.high) return Polynomial(range.low);
   const auto [entry, is_new] = floor_quotients_.try_emplace({a, b});
@@ -109,7 +115,8 @@ Polynomial Path::floor_quotient(const Polynomial& a, const Polynomial& b, const 
     const Polynomial remainder = a - entry->second * b;
     variables_.back().definition = Formula::not_negative(remainder) & !at_least(remainder, b);
     lower_bounds_.emplace(remainder - Polynomial(remainder.constant_term()), -remainder.constant_term());
-    lower_bounds_.emplace(Polynomial(remainder.constant_term()) - remainder, remainder.constant_term() + 1 - divisor.high);
+    lower_bounds_.emplace(Polynomial(remainder.constant_term()) - remainder,
+                          remainder.constant_term() + 1 - divisor.high);
   }
   return entry->second;
 }
@@ -117,7 +124,8 @@ Polynomial Path::floor_quotient(const Polynomial& a, const Polynomial& b, const 
 Term Path::natural_quotient(const Term& a, const Term& b) {
   const Interval dividend = range_of(a);
   const Interval divisor = range_of(b).meet({1, std::max<Big>(b.range.high, 1)});
-  const Interval range{std::max<Big>(dividend.low, 0) / std::max<Big>(divisor.high, 1), dividend.high / divisor.low};
+  const Interval range{std::max<Big>(dividend.low, 0) / std::max<Big>(divisor.high, 1),
+                       dividend.high / divisor.low};
 
   // (x·c) / (y·c) is x / y for a positive c.
   Polynomial factor = common_factor(a.value, b.value);
@@ -132,7 +140,9 @@ Term Path::natural_quotient(const Term& a, const Term& b) {
   if (!bottom.is_constant()) return {floor_quotient(top, bottom, divisor, range), range};
   const Big unit = bottom.constant_term();
   const Interval rest_range = evaluate(rest);
-  const Interval rest_quotient = Interval{floor_div(rest_range.low, unit), floor_div(rest_range.high, unit)}.meet(range + -evaluate(whole));
+  const Interval rest_quotient =
+      Interval{floor_div(rest_range.low, unit), floor_div(rest_range.high, unit)}.meet(range +
+                                                                                       -evaluate(whole));
   return {whole + floor_quotient(rest, bottom, {unit, unit}, rest_quotient), range};
 }
 
@@ -149,7 +159,8 @@ Term Path::truncated_quotient(const Term& a, const Term& b) {
     const Polynomial r = a.value - entry->second * b.value;
     const Formula smaller_than_divisor = ((!at_least(r, b.value)) & (!at_least(-r, b.value))) |
                                          ((!at_least(b.value, r)) & (!at_least(b.value, -r)));
-    const Formula sign_of_dividend = (at_least(a.value, {}) & at_least(r, {})) | (at_least({}, a.value) & at_least({}, r));
+    const Formula sign_of_dividend =
+        (at_least(a.value, {}) & at_least(r, {})) | (at_least({}, a.value) & at_least({}, r));
     variables_.back().definition = smaller_than_divisor & sign_of_dividend;
   }
   return {entry->second, {-reach, reach}};

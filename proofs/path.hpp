@@ -54,7 +54,8 @@ class Path {
   };
 
   Polynomial add_variable(std::string name, const Interval& range);
-  Polynomial floor_quotient(const Polynomial& a, const Polynomial& b, const Interval& divisor, const Interval& range);
+  Polynomial floor_quotient(const Polynomial& a, const Polynomial& b, const Interval& divisor,
+                            const Interval& range);
 
   std::vector<Variable> variables_;
   std::vector<Formula> facts_;

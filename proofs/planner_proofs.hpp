@@ -16,5 +16,8 @@ struct PlannerProof {
 };
 
 std::vector<PlannerProof> mapping_proofs();
+std::vector<PlannerProof> decompress_proofs();
+std::vector<PlannerProof> broadcast_proofs();
+std::vector<PlannerProof> scatter_proofs();
 
 }  // namespace exactile::proofs

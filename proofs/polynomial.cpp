@@ -17,7 +17,8 @@ bool ranks_below(const Monomial& a, const Monomial& b) {
 Big floor_div(const Big& a, const Big& b) { return a / b - (a % b < 0 ? 1 : 0); }
 
 Interval Interval::operator*(const Interval& other) const {
-  const auto [least, most] = std::minmax({low * other.low, low * other.high, high * other.low, high * other.high});
+  const auto [least, most] =
+      std::minmax({low * other.low, low * other.high, high * other.low, high * other.high});
   return {least, most};
 }
 

@@ -6,7 +6,8 @@
 
 namespace exactile::proofs {
 
-using Big = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
+using Big =
+    boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
 
 /// Rounds toward minus infinity; the divisor is positive.
 Big floor_div(const Big& a, const Big& b);
@@ -18,7 +19,9 @@ struct Interval {
   Interval operator+(const Interval& other) const { return {low + other.low, high + other.high}; }
   Interval operator-() const { return {-high, -low}; }
   Interval operator*(const Interval& other) const;
-  Interval meet(const Interval& other) const { return {std::max(low, other.low), std::min(high, other.high)}; }
+  Interval meet(const Interval& other) const {
+    return {std::max(low, other.low), std::min(high, other.high)};
+  }
 };
 
 /// A product of variables, by index, sorted, with repeats for powers.
@@ -42,7 +45,8 @@ class Polynomial {
   Polynomial operator*(const Polynomial& other) const;
   bool operator<(const Polynomial& other) const { return terms_ < other.terms_; }
 
-  /// Some `quotient` for which `*this - quotient * divisor` has no term that the divisor's leading term divides.
+  /// Some `quotient` for which `*this - quotient * divisor` has no term that the divisor's leading term
+  /// divides.
   Polynomial whole_multiples_of(const Polynomial& divisor) const;
 
  private:

@@ -29,12 +29,14 @@ class SymbolicContext {
   static int choose(const std::string& name, std::initializer_list<int> values);
 
   static void assume(const std::string& in_words, const Condition& condition);
-  /// Assumes that the product of positive factors is at most `limit`, without computing one that could overflow.
-  static void assume_product(const std::string& in_words, std::initializer_list<Int> factors, std::int64_t limit);
+  /// Assumes that the product of positive factors is at most `limit`, without computing one that could
+  /// overflow.
+  static void assume_product(const std::string& in_words, std::initializer_list<Int> factors,
+                             std::int64_t limit);
 
   static void check(const std::string& claim, const Condition& condition, Shown<Int> shown = {});
   /// A check that, once proved, is also given to the solver for the later ones.
-  static void lemma(const std::string& claim, const Condition& condition);
+  static void lemma(const std::string& claim, const Condition& condition, Shown<Int> shown = {});
   /// Marks a case that the proof must be able to reach; see `Proof::must_reach`.
   static void reach(const std::string& /*label*/) {}
 };
@@ -50,9 +52,12 @@ class Replay {
   Int index(const std::string& name, Int count) const { return input(name, 0, count.value() - 1); }
   int choose(const std::string& name, std::initializer_list<int> values) const;
   static void assume(const std::string& in_words, bool condition);
-  static void assume_product(const std::string& in_words, std::initializer_list<Int> factors, std::int64_t limit);
+  static void assume_product(const std::string& in_words, std::initializer_list<Int> factors,
+                             std::int64_t limit);
   void check(const std::string& claim, bool condition, Shown<Int> shown = {});
-  void lemma(const std::string& claim, bool condition) { check(claim, condition); }
+  void lemma(const std::string& claim, bool condition, Shown<Int> shown = {}) {
+    check(claim, condition, shown);
+  }
   void reach(const std::string& label) { reached.insert(label); }
 
   std::set<std::string> reached;              // labels and claims
@@ -66,7 +71,8 @@ class Replay {
 /// A body is a generic lambda that declares inputs, calls a planner, and checks claims about the plan.
 struct Proof {
   template <std::invocable<Replay&> Body>
-  explicit Proof(Body body, std::vector<std::string> labels = {}) : symbolic(body), concrete(body), must_reach(std::move(labels)) {}
+  explicit Proof(Body body, std::vector<std::string> labels = {})
+      : symbolic(body), concrete(body), must_reach(std::move(labels)) {}
 
   std::function<void(SymbolicContext&)> symbolic;
   std::function<void(Replay&)> concrete;
@@ -77,7 +83,9 @@ struct Proof {
 Report prove(const Proof& proof, const Exporter& exporter = {});
 
 template <std::invocable<Replay&> Body>
-Report prove(Body body) { return prove(Proof(body), {}); }
+Report prove(Body body) {
+  return prove(Proof(body), {});
+}
 
 /// Runs the body on one input.
 Replay replay(const Proof& proof, const Witness& witness);

@@ -29,7 +29,8 @@ void Replay::assume(const std::string& /*in_words*/, bool condition) {
   if (!condition) throw Unmet();
 }
 
-void Replay::assume_product(const std::string& in_words, std::initializer_list<Checked> factors, std::int64_t limit) {
+void Replay::assume_product(const std::string& in_words, std::initializer_list<Checked> factors,
+                            std::int64_t limit) {
   for (const Checked factor : factors) {
     assume(in_words, factor >= 1 && factor <= limit);
     limit /= factor.value();

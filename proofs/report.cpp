@@ -20,10 +20,11 @@ std::string to_string(const Witness& witness) {
 }
 
 std::string to_string(const Report& report) {
-  if (report.proved()) return fmt::format("proved: {} obligations on {} paths\n", report.obligations, report.paths);
+  if (report.proved())
+    return fmt::format("proved: {} obligations on {} paths\n", report.obligations, report.paths);
   std::string text;
-  for (const auto& [claim, witness, detail] : report.refutations) {
-    text += fmt::format("refuted: {}\n  at {}\n", claim, to_string(witness));
+  for (const auto& [claim, witness, detail, is_least] : report.refutations) {
+    text += fmt::format("refuted: {}\n  {} {}\n", claim, is_least ? "first at" : "at", to_string(witness));
     if (!detail.empty()) text += fmt::format("  where {}\n", detail);
   }
   for (const std::string& unknown : report.unknowns) text += fmt::format("unknown: {}\n", unknown);

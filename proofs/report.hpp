@@ -17,8 +17,9 @@ std::string to_string(const Witness& witness);
 
 struct Refutation {
   std::string claim;
-  Witness witness;     // the least over all paths, comparing inputs in order; replayed on int64_t
-  std::string detail;  // what the replay saw
+  Witness witness;       // the least over all paths, comparing inputs in order; replayed on int64_t
+  std::string detail;    // what the replay saw
+  bool is_least = true;  // false if the solver gave up on some smaller values
 };
 
 struct Report {

@@ -27,7 +27,8 @@ class Writer {
     std::string script;
     for (const Monomial& monomial : declared_) {
       const auto [low, high] = path_.evaluate(Polynomial(1, monomial));
-      script += fmt::format("(declare-const {0} Int)\n(assert (<= {1} {0} {2}))\n", symbol(monomial), smt_number(low), smt_number(high));
+      script += fmt::format("(declare-const {0} Int)\n(assert (<= {1} {0} {2}))\n", symbol(monomial),
+                            smt_number(low), smt_number(high));
     }
     return script + assertions_;
   }
@@ -57,7 +58,8 @@ class Writer {
     std::vector<std::string> parts;
     for (const Formula& part : formula.parts) parts.push_back(text(part));
     if (!parts.empty()) return apply(formula.kind == Formula::Kind::all ? "and" : "or", parts);
-    for (const auto& [monomial, coefficient] : formula.polynomial.terms()) parts.push_back(text(monomial, coefficient));
+    for (const auto& [monomial, coefficient] : formula.polynomial.terms())
+      parts.push_back(text(monomial, coefficient));
     return "(>= " + apply("+", parts) + " 0)";
   }
 
@@ -81,7 +83,8 @@ Writer start(const Path& path, const Query& query, bool linear) {
 /// p >= 0 implies p · (factor - its least value) >= 0.
 Formula keeps_sign(const Path& path, const Polynomial& p, const Monomial& factor) {
   const Polynomial multiplier(1, factor);
-  return (!Formula::not_negative(p)) | Formula::not_negative(p * (multiplier - Polynomial(path.evaluate(multiplier).low)));
+  return (!Formula::not_negative(p)) |
+         Formula::not_negative(p * (multiplier - Polynomial(path.evaluate(multiplier).low)));
 }
 
 /// Multiplies each comparison by whatever turns one of its terms into a product that the query has.
@@ -97,7 +100,8 @@ void add_scaled_comparisons(const Path& path, const Query& query, Writer& writer
     std::set<Monomial> factors;
     for (const auto& [term, coefficient] : comparison.terms()) {
       for (const Monomial& product : products) {
-        if (!term.empty() && product.size() > term.size() && std::ranges::includes(product, term)) factors.insert(without(product, term));
+        if (!term.empty() && product.size() > term.size() && std::ranges::includes(product, term))
+          factors.insert(without(product, term));
       }
     }
     for (const Monomial& factor : factors) writer.add(keeps_sign(path, comparison, factor));
@@ -116,14 +120,17 @@ void add_shared_factors(const Path& path, const std::set<Monomial>& products, Wr
     for (auto b = std::next(a); b != products.end(); ++b) {
       Monomial shared;
       std::ranges::set_intersection(*a, *b, std::back_inserter(shared));
-      if (!shared.empty()) order(Polynomial(1, without(*a, shared)) - Polynomial(1, without(*b, shared)), shared);
+      if (!shared.empty())
+        order(Polynomial(1, without(*a, shared)) - Polynomial(1, without(*b, shared)), shared);
     }
   }
 }
 
 }  // namespace
 
-std::string smt_number(const Big& number) { return number < 0 ? "(- " + (-number).str() + ")" : number.str(); }
+std::string smt_number(const Big& number) {
+  return number < 0 ? "(- " + (-number).str() + ")" : number.str();
+}
 
 std::string exact_script(const Path& path, const Query& query) { return start(path, query, false).finish(); }
 

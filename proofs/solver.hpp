@@ -39,7 +39,8 @@ class Solver {
 };
 
 /// A script for any solver, which states the answer that Z3 gave.
-std::string standalone_script(const std::string& claim, const char* logic, const std::string& script, Answer answer);
+std::string standalone_script(const std::string& claim, const char* logic, const std::string& script,
+                              Answer answer);
 
 std::string solver_version();
 

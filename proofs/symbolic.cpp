@@ -12,12 +12,20 @@ namespace {
 Path& path() { return Explorer::current().path(); }
 
 Term constant(const Big& value) { return {Polynomial(value), {value, value}}; }
-Term sum(const Term& a, const Term& b) { return {a.value + b.value, path().range_of(a) + path().range_of(b)}; }
-Term difference(const Term& a, const Term& b) { return {a.value - b.value, path().range_of(a) + -path().range_of(b)}; }
-Term product(const Term& a, const Term& b) { return {a.value * b.value, path().range_of(a) * path().range_of(b)}; }
+Term sum(const Term& a, const Term& b) {
+  return {a.value + b.value, path().range_of(a) + path().range_of(b)};
+}
+Term difference(const Term& a, const Term& b) {
+  return {a.value - b.value, path().range_of(a) + -path().range_of(b)};
+}
+Term product(const Term& a, const Term& b) {
+  return {a.value * b.value, path().range_of(a) * path().range_of(b)};
+}
 Formula at_least(const Term& a, const Term& b) { return path().at_least_zero(difference(a, b)); }
 
-Condition condition(Formula formula) { return Condition(std::make_shared<const Formula>(std::move(formula))); }
+Condition condition(Formula formula) {
+  return Condition(std::make_shared<const Formula>(std::move(formula)));
+}
 
 /// Past undefined behaviour nothing can be said, so the path goes on only where there is none.
 void require_defined(const char* claim, const Formula& formula) {
@@ -25,7 +33,8 @@ void require_defined(const char* claim, const Formula& formula) {
 }
 
 Symbolic fitted(Term term) {
-  static const Interval kInt64{std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max()};
+  static const Interval kInt64{std::numeric_limits<std::int64_t>::min(),
+                               std::numeric_limits<std::int64_t>::max()};
   const Formula fits = at_least(term, constant(kInt64.low)) & at_least(constant(kInt64.high), term);
   if (!fits.is(true)) require_defined(kNoOverflow, fits);
   term.range = path().range_of(term).meet(kInt64);
@@ -47,7 +56,8 @@ Division divide(const Term& a, const Term& b) {
   const Term quotient = natural ? path().natural_quotient(a, b) : path().truncated_quotient(a, b);
   const Interval divisor = path().range_of(b);
   const Big reach = std::max(abs(divisor.low), abs(divisor.high)) - 1;
-  const Interval range = natural ? Interval{0, std::min(reach, path().range_of(a).high)} : Interval{-reach, reach};
+  const Interval range =
+      natural ? Interval{0, std::min(reach, path().range_of(a).high)} : Interval{-reach, reach};
   return {fitted(quotient).term(), {a.value - quotient.value * b.value, range}};
 }
 
@@ -63,15 +73,26 @@ Symbolic::Symbolic(std::int64_t value) : term_(std::make_shared<const Term>(cons
 Symbolic operator+(const Symbolic& a, const Symbolic& b) { return fitted(sum(a.term(), b.term())); }
 Symbolic operator-(const Symbolic& a, const Symbolic& b) { return fitted(difference(a.term(), b.term())); }
 Symbolic operator*(const Symbolic& a, const Symbolic& b) { return fitted(product(a.term(), b.term())); }
-Symbolic operator/(const Symbolic& a, const Symbolic& b) { return fitted(divide(a.term(), b.term()).quotient); }
-Symbolic operator%(const Symbolic& a, const Symbolic& b) { return fitted(divide(a.term(), b.term()).remainder); }
-Symbolic min(const Symbolic& a, const Symbolic& b) { return fitted(path().extremum(a.term(), b.term(), false)); }
-Symbolic max(const Symbolic& a, const Symbolic& b) { return fitted(path().extremum(a.term(), b.term(), true)); }
-Condition operator==(const Symbolic& a, const Symbolic& b) { return condition(path().is_zero(difference(a.term(), b.term()))); }
+Symbolic operator/(const Symbolic& a, const Symbolic& b) {
+  return fitted(divide(a.term(), b.term()).quotient);
+}
+Symbolic operator%(const Symbolic& a, const Symbolic& b) {
+  return fitted(divide(a.term(), b.term()).remainder);
+}
+Symbolic min(const Symbolic& a, const Symbolic& b) {
+  return fitted(path().extremum(a.term(), b.term(), false));
+}
+Symbolic max(const Symbolic& a, const Symbolic& b) {
+  return fitted(path().extremum(a.term(), b.term(), true));
+}
+Condition operator==(const Symbolic& a, const Symbolic& b) {
+  return condition(path().is_zero(difference(a.term(), b.term())));
+}
 Condition operator>=(const Symbolic& a, const Symbolic& b) { return condition(at_least(a.term(), b.term())); }
 
 Symbolic SymbolicContext::input(const std::string& name, std::int64_t low, std::int64_t high) {
-  Explorer::current().note_assumption(low == high ? fmt::format("{} = {}", name, low) : fmt::format("{} <= {} <= {}", low, name, high));
+  Explorer::current().note_assumption(low == high ? fmt::format("{} = {}", name, low)
+                                                  : fmt::format("{} <= {} <= {}", low, name, high));
   return fitted(Explorer::current().add_input(name, {low, high}));
 }
 
@@ -94,7 +115,8 @@ void SymbolicContext::assume(const std::string& in_words, const Condition& condi
   Explorer::current().assume(condition.formula());
 }
 
-void SymbolicContext::assume_product(const std::string& in_words, std::initializer_list<Symbolic> factors, std::int64_t limit) {
+void SymbolicContext::assume_product(const std::string& in_words, std::initializer_list<Symbolic> factors,
+                                     std::int64_t limit) {
   Polynomial all(1);
   for (const Symbolic& factor : factors) {
     assume(in_words, factor >= 1);
@@ -107,7 +129,7 @@ void SymbolicContext::check(const std::string& claim, const Condition& condition
   Explorer::current().oblige(claim, condition.formula());
 }
 
-void SymbolicContext::lemma(const std::string& claim, const Condition& condition) {
+void SymbolicContext::lemma(const std::string& claim, const Condition& condition, Shown<Symbolic> /*shown*/) {
   if (Explorer::current().oblige(claim, condition.formula())) path().add_fact(condition.formula());
 }
 

@@ -26,8 +26,8 @@ class Condition {
   std::shared_ptr<const Formula> formula_;
 };
 
-/// An `int64_t` that stands for every value at once. Each operation must be proved not to overflow or divide by
-/// zero. It lives only inside one call of a proof's body.
+/// An `int64_t` that stands for every value at once. Each operation must be proved not to overflow or divide
+/// by zero. It lives only inside one call of a proof's body.
 class Symbolic {
  public:
   Symbolic(std::int64_t value = 0);

@@ -9,7 +9,8 @@ template <class Int>
 Exact<Int> decode_hifloat8_magnitude(Code bits) {
   if (bits == 0) return {};
   if (bits < 0x08) return {.significand = 1, .exponent = static_cast<int>(bits) - 23};
-  const int exponent_bits = bits >= 0x40 ? 3 + (bits >= 0x60 ? 1 : 0) : static_cast<int>(std::bit_width(bits)) - 4;
+  const int exponent_bits =
+      bits >= 0x40 ? 3 + (bits >= 0x60 ? 1 : 0) : static_cast<int>(std::bit_width(bits)) - 4;
   const int mantissa_bits = std::min(3, 5 - exponent_bits);
   int exponent = 0;
   if (exponent_bits > 0) {
@@ -18,13 +19,15 @@ Exact<Int> decode_hifloat8_magnitude(Code bits) {
     const Code top = Code{1} << (exponent_bits - 1);
     exponent = static_cast<int>(field | top) * ((field & top) != 0 ? -1 : 1);
   }
-  return {.significand = Code{1} << mantissa_bits | (bits & low_bits(mantissa_bits)), .exponent = exponent - mantissa_bits};
+  return {.significand = Code{1} << mantissa_bits | (bits & low_bits(mantissa_bits)),
+          .exponent = exponent - mantissa_bits};
 }
 
 template <class Int>
 Exact<Int> decode(const Format& format, Code code) {
   const bool negative = (code & format.sign_bit()) != 0;
-  if (format.is_integer()) return {.negative = negative, .significand = (negative ? 0 - code : code) & format.mask()};
+  if (format.is_integer())
+    return {.negative = negative, .significand = (negative ? 0 - code : code) & format.mask()};
 
   const Code magnitude = code & format.magnitude_mask();
   // A format's only NaN has no sign.

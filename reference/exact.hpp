@@ -6,9 +6,10 @@
 
 namespace exactile::reference {
 
-/// The models are written once, on either integer. The unbounded one is the definition; the fixed one is fast,
-/// and a law of the suite holds it to the same results.
-using Unbounded = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
+/// The models are written once, on either integer. The unbounded one is the definition; the fixed one is
+/// fast, and a law of the suite holds it to the same results.
+using Unbounded =
+    boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
 using Fixed = boost::multiprecision::double_limb_type;
 static_assert(sizeof(Fixed) == 16);
 

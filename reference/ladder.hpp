@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/format.hpp"
 
 // A format's magnitudes in ascending order are its *ladder*, and a magnitude's position on it is its *rank*.
@@ -23,6 +25,11 @@ inline std::int64_t rank_offset(const Format& format, int binade) {
   return (binades_up - (format.has_zero ? 0 : 1)) * (std::int64_t{1} << format.mantissa_bits);
 }
 
+/// The rank of the greatest magnitude under 2^(binade + 1), for a binade within the format's range.
+inline Code last_rank_in(const Format& format, int binade) {
+  return low_bits(std::max(binade + 1 - format.spacing(binade), 0)) + rank_offset(format, binade);
+}
+
 inline Code largest_rank(const Format& format, bool negative) {
   if (format.family == Family::hifloat8) return hifloat8_rank_of_power(15);
   return format.is_integer() && negative ? format.sign_bit() : format.largest_code();
@@ -30,7 +37,8 @@ inline Code largest_rank(const Format& format, bool negative) {
 
 inline bool is_subnormal_rank(const Format& format, Code rank) {
   if (format.is_integer() || !format.has_zero) return false;
-  return rank < (format.family == Family::hifloat8 ? hifloat8_rank_of_power(-15) : Code{1} << format.mantissa_bits);
+  return rank <
+         (format.family == Family::hifloat8 ? hifloat8_rank_of_power(-15) : Code{1} << format.mantissa_bits);
 }
 
 /// The code of a value that is on the ladder and in range.

@@ -22,7 +22,9 @@ struct Bracket {
   Int remainder;
   int places;
 
-  Int leading_bits(int count) const { return count >= places ? remainder << (count - places) : remainder >> (places - count); }
+  Int leading_bits(int count) const {
+    return count >= places ? remainder << (count - places) : remainder >> (places - count);
+  }
 };
 
 template <class Int>
@@ -30,7 +32,7 @@ Bracket<Int> bracket(const Exact<Int>& x, const Format& format) {
   const int binade = x.binade();
   int places = format.spacing(binade) - x.exponent;
   if constexpr (std::is_same_v<Int, Fixed>) {
-    // Keeps the shifts in range. No mode tells apart fractions under 2^-33, and significands are under 2^90.
+    // Keeps the shifts in range. The fraction stays a little above zero, and no mode can tell the difference.
     places = std::min(places, 127);
   }
   const Int whole = places > 0 ? x.significand >> places : x.significand << -places;
@@ -62,8 +64,8 @@ Outcome overflow_outcome(const Format& format, const Policy& policy, bool negati
 /// For an input that is zero or negative, in a format that has neither.
 Outcome outside_domain_outcome(const Format& format, const Policy& policy, bool is_zero);
 
-/// The one rounding function. NaN, infinity, -0 and overflow go by the policy; every other value goes to one of
-/// its two neighbours on the ladder.
+/// The one rounding function. NaN, infinity, -0 and overflow go by the policy; every other value goes to one
+/// of its two neighbours on the ladder.
 template <class Int>
 Outcome round(const Exact<Int>& x, const Format& format, const Policy& policy, Dither dither = {}) {
   if (x.kind == Kind::nan) return nan_outcome(format, policy, x.negative);

@@ -22,10 +22,12 @@ bool has_run_table(const Conversion& conversion) {
 }
 
 RunTable run_table(const Conversion& conversion) {
-  require(!conversion.needs_random_bits(), "stochastic rounding has no run table: its output depends on random bits");
-  require(has_run_table(conversion),
-          "{} has no run table: from a source over 16 bits, that needs a monotone rounding to 16 bits or fewer",
-          conversion.id());
+  require(!conversion.needs_random_bits(),
+          "stochastic rounding has no run table: its output depends on random bits");
+  require(
+      has_run_table(conversion),
+      "{} has no run table: from a source over 16 bits, that needs a monotone rounding to 16 bits or fewer",
+      conversion.id());
   const Format& from = conversion.from();
   RunTable table;
   for (Code first = 0;; ++first) {

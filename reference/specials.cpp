@@ -3,7 +3,9 @@
 namespace exactile::reference {
 namespace {
 
-Code largest(const Format& format, bool negative) { return code_at(format, negative, largest_rank(format, negative)); }
+Code largest(const Format& format, bool negative) {
+  return code_at(format, negative, largest_rank(format, negative));
+}
 
 Code sign_of(const Format& format, bool negative) { return negative ? format.sign_bit() : 0; }
 
@@ -13,7 +15,8 @@ Code nan_or_largest(const Format& format, bool negative) {
 }
 
 Code infinity_or_nearest(const Format& format, bool negative) {
-  return format.has_infinity() ? format.infinity_code() | sign_of(format, negative) : nan_or_largest(format, negative);
+  return format.has_infinity() ? format.infinity_code() | sign_of(format, negative)
+                               : nan_or_largest(format, negative);
 }
 
 /// IEEE 754 section 7.4. Round-to-odd never leaves the finite range.
@@ -29,7 +32,8 @@ Code nan_bits(const Format& format, NanBits rule, bool negative, Code payload) {
     case NanBits::quiet: return quiet;
     case NanBits::ones: return quiet | format.magnitude_mask();
     case NanBits::payload: return quiet | payload;
-    case NanBits::raw_payload: return payload == 0 ? format.nan_code() : infinity_or_nearest(format, negative) | payload;
+    case NanBits::raw_payload:
+      return payload == 0 ? format.nan_code() : infinity_or_nearest(format, negative) | payload;
   }
   return quiet;
 }

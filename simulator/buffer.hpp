@@ -26,7 +26,9 @@ struct Region {
   bool empty() const { return length <= 0 || count <= 0; }
   std::int64_t end() const { return offset + (count - 1) * pitch + length; }
   bool is_contiguous() const { return count == 1 || pitch == length; }
-  bool fits(const Buffer& buffer) const { return length >= 0 && offset >= 0 && pitch >= 0 && end() <= buffer.size; }
+  bool fits(const Buffer& buffer) const {
+    return length >= 0 && offset >= 0 && pitch >= 0 && end() <= buffer.size;
+  }
 
   /// Calls `visit(begin, end)` for each maximal block.
   template <class Visit>

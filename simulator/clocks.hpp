@@ -32,7 +32,9 @@ class Clocks {
     ++issued_[agent];
   }
   std::int64_t time(int agent) const { return issued_[agent]; }
-  bool has_seen(int agent, int other, std::int64_t time) const { return known_[agent].complete[other] >= time; }
+  bool has_seen(int agent, int other, std::int64_t time) const {
+    return known_[agent].complete[other] >= time;
+  }
 
   /// What the agent can tell others once its operations so far have finished.
   Knowledge release(int agent) const {
@@ -42,7 +44,8 @@ class Clocks {
   }
   void acquire(int agent, const Knowledge& knowledge) {
     Knowledge& own = known_[agent];
-    for (std::size_t i = 0; i < known_.size(); ++i) own.complete[i] = std::max(own.complete[i], knowledge.complete[i]);
+    for (std::size_t i = 0; i < known_.size(); ++i)
+      own.complete[i] = std::max(own.complete[i], knowledge.complete[i]);
     own.cycle = std::max(own.cycle, knowledge.cycle);
   }
   /// Every agent waits for every other.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "simulator/buffer.hpp"
 #include "simulator/diagnostic.hpp"
 #include "simulator/machine.hpp"
@@ -17,7 +18,8 @@ class Monitor;
 /// One core's own memory, for as long as its part of a launch runs.
 class Core {
  public:
-  Core(const Machine& machine, Monitor* monitor, std::int64_t index) : machine_(machine), monitor_(monitor), index_(index) {}
+  Core(const Machine& machine, Monitor* monitor, std::int64_t index)
+      : machine_(machine), monitor_(monitor), index_(index) {}
 
   const Machine& machine() const { return machine_; }
   Monitor* monitor() const { return monitor_; }
@@ -25,7 +27,8 @@ class Core {
   /// Unchecked on the host, kernels work on global memory directly.
   bool uses_views() const { return monitor_ == nullptr && machine_.family == MachineFamily::host; }
 
-  Buffer allocate(std::string_view name, std::int64_t size, bool is_output = false, Where where = Where::current());
+  Buffer allocate(std::string_view name, std::int64_t size, bool is_output = false,
+                  Where where = Where::current());
   /// Poisoned memory to stand in for an access that is out of bounds, so that the run can go on.
   std::byte* stand_in(std::int64_t size);
 
@@ -44,11 +47,15 @@ class Agent {
   Agent(Core& core, int index) : core_(core), index_(index) {}
 
   int index() const { return index_; }
-  const std::byte* read(const Buffer& buffer, const Region& region, std::int64_t alignment = 1, Where where = Where::current()) {
-    return core_.monitor() != nullptr ? checked(false, buffer, region, alignment, where) : buffer.data + region.offset;
+  const std::byte* read(const Buffer& buffer, const Region& region, std::int64_t alignment = 1,
+                        Where where = Where::current()) {
+    return core_.monitor() != nullptr ? checked(false, buffer, region, alignment, where)
+                                      : buffer.data + region.offset;
   }
-  std::byte* write(const Buffer& buffer, const Region& region, std::int64_t alignment = 1, Where where = Where::current()) {
-    return core_.monitor() != nullptr ? checked(true, buffer, region, alignment, where) : buffer.data + region.offset;
+  std::byte* write(const Buffer& buffer, const Region& region, std::int64_t alignment = 1,
+                   Where where = Where::current()) {
+    return core_.monitor() != nullptr ? checked(true, buffer, region, alignment, where)
+                                      : buffer.data + region.offset;
   }
   /// Says that `value` goes into a hardware or vertex field that holds 0 to `limit`.
   void field(std::string_view name, std::int64_t value, std::int64_t limit, Where where = Where::current());
@@ -57,7 +64,8 @@ class Agent {
   Core& core() const { return core_; }
 
  private:
-  std::byte* checked(bool is_write, const Buffer& buffer, const Region& region, std::int64_t alignment, Where where);
+  std::byte* checked(bool is_write, const Buffer& buffer, const Region& region, std::int64_t alignment,
+                     Where where);
 
   Core& core_;
   int index_;
@@ -66,7 +74,8 @@ class Agent {
 /// A machine to launch one kernel on. With a monitor the cores run checked and in order; without, on threads.
 class Device {
  public:
-  explicit Device(const Machine& machine, Monitor* monitor = nullptr) : machine_(machine), monitor_(monitor) {}
+  explicit Device(const Machine& machine, Monitor* monitor = nullptr, int threads = available_threads())
+      : machine_(machine), monitor_(monitor), threads_(monitor != nullptr ? 1 : threads) {}
 
   const Machine& machine() const { return machine_; }
   bool is_checked() const { return monitor_ != nullptr; }
@@ -77,11 +86,19 @@ class Device {
   /// The kernel may read it all, and must write the footprint exactly once and nothing else.
   Buffer in_place(std::string_view name, std::span<std::byte> bytes, std::vector<ByteRange> footprint);
 
-  void launch(std::int64_t cores, const std::function<void(Core&)>& kernel);
+  /// Records that a named path of the kernel ran. The name must be a literal.
+  void took(std::string_view path);
+  /// A published plan is about to do something wrong. That is only allowed under the monitor.
+  void admit_flaw(const std::string& flaw);
+
+  /// `agents` names each core's workers or pipes.
+  void launch(std::int64_t cores, const std::function<std::vector<std::string>()>& agents,
+              const std::function<void(Core&)>& kernel);
 
  private:
   const Machine& machine_;
   Monitor* monitor_;
+  int threads_;
 };
 
 }  // namespace exactile

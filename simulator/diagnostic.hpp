@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,9 +27,9 @@ enum class Fault {
   field_overflow,
 };
 constexpr auto names_of(Fault) {
-  return spellings("out-of-bounds-read", "out-of-bounds-write", "overrun", "misaligned", "capacity", "uninitialised-read",
-                   "padding-read", "written-twice", "never-written", "outside-footprint", "race", "unbalanced-flag",
-                   "deadlock", "field-overflow");
+  return spellings("out-of-bounds-read", "out-of-bounds-write", "overrun", "misaligned", "capacity",
+                   "uninitialised-read", "padding-read", "written-twice", "never-written",
+                   "outside-footprint", "race", "unbalanced-flag", "deadlock", "field-overflow");
 }
 
 /// Bytes `begin` up to but not including `end`.
@@ -61,6 +62,9 @@ struct SimulationReport {
 
   std::vector<Diagnostic> diagnostics;
   std::map<Fault, std::uint64_t> fault_counts;
+  std::vector<std::string>
+      plan_flaws;                    // known faults of a published plan, which its kernel went on to commit
+  std::set<std::string_view> paths;  // the kernel's named paths that ran
   double makespan = 0;
   std::int64_t peak_memory = 0;
   std::vector<std::string> agents;

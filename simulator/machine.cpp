@@ -16,17 +16,16 @@ std::vector<EmbeddedFile> machine_files();
 namespace {
 
 constexpr std::uintmax_t kMaxFileBytes = 1 << 20;
-constexpr std::int64_t kHuge = std::int64_t{1} << 60;
+constexpr std::int64_t kHuge = std::int64_t{1} << 48;
 
 /// Calls `visit(key, field, least, most)` for every number of the record.
 template <class Record, class Visit>
 void for_each_number(Record& machine, Visit visit) {
   visit("cores", machine.cores, 1, kMaxCores);
   visit("memory", machine.memory, 1, 1 << 30);
-  visit("min_bytes_per_core", machine.min_bytes_per_core, 0, 1 << 30);
   visit("workers", machine.workers, 1, kMaxWorkers);
   visit("repeat_limit", machine.repeat_limit, 2, kHuge);
-  visit("field_limit", machine.field_limit, 2, kHuge);
+  visit("field_limit", machine.field_limit, 16, kHuge);
   visit("block_count_limit", machine.block_count_limit, 1, kHuge);
   visit("block_bytes_limit", machine.block_bytes_limit, 128, kHuge);
   visit("local_gap_limit", machine.local_gap_limit, 1, kHuge);
@@ -42,7 +41,8 @@ Machine read_machine(const toml::table& file, std::string_view name) {
   for_each_number(machine, [&](std::string_view key, auto&&...) { keys.push_back(key); });
   toml::table table;
   for (const auto& [key, value] : file) {
-    require(table.insert(keys[find_name(keys, key.str(), "key")], value).second, "'{}' is given twice", key.str());
+    require(table.insert(keys[find_name(keys, key.str(), "key")], value).second, "'{}' is given twice",
+            key.str());
   }
   for (const char* key : {"family", "cores", "memory"}) require(table.contains(key), "'{}' is missing", key);
 
@@ -52,7 +52,8 @@ Machine read_machine(const toml::table& file, std::string_view name) {
     if (!table.contains(key)) return;
     const std::optional<Number> value = table[key].is_number() ? table[key].value<Number>() : std::nullopt;
     if (!value || !(*value >= least && *value <= most)) {
-      throw InputError("'{}' must be a {}number from {} to {}", key, std::is_integral_v<Number> ? "whole " : "", least, most);
+      throw InputError("'{}' must be a {}number from {} to {}", key,
+                       std::is_integral_v<Number> ? "whole " : "", least, most);
     }
     field = *value;
   });
@@ -91,7 +92,8 @@ const Machine& host_machine() {
                             .min_bytes_per_core = 2 << 20,
                             .workers = 1,
                             .repeat_limit = kHuge,
-                            .field_limit = kHuge};
+                            .field_limit = kHuge,
+                            .block_count_limit = kHuge};
   return host;
 }
 
@@ -107,7 +109,8 @@ const std::vector<Machine>& all_machines() {
 
 Machine find_machine(std::string_view name) {
   const Path path(name);
-  if (same_name(path.extension().string(), ".toml")) return parse_machine(read_text(path, kMaxFileBytes), path.stem().string());
+  if (same_name(path.extension().string(), ".toml"))
+    return parse_machine(read_text(path, kMaxFileBytes), path.stem().string());
   return find_named(all_machines(), name, "machine");
 }
 

@@ -21,7 +21,7 @@ struct Machine {
   MachineFamily family = MachineFamily::ipu;
   std::int64_t cores = 1;
   std::int64_t memory = 0;              // bytes in a core: tile SRAM, or the unified buffer
-  std::int64_t min_bytes_per_core = 0;  // less work than this is not worth another core
+  std::int64_t min_bytes_per_core = 0;  // on the host, less work than this is not worth another thread
 
   // IPU
   std::int64_t workers = 6;

@@ -8,16 +8,6 @@
 namespace exactile {
 namespace {
 
-std::vector<std::string> agent_names(const Machine& machine) {
-  if (machine.family == MachineFamily::ascend) return {"scalar pipe", "MTE2 pipe", "vector pipe", "MTE3 pipe"};
-  std::vector<std::string> names;
-  // The host runs kernels of both families, so it needs as many agents as there are pipes.
-  const std::int64_t workers = std::max<std::int64_t>(machine.workers, machine.family == MachineFamily::host ? 3 : 1);
-  for (std::int64_t worker = 0; worker < workers; ++worker) names.push_back(fmt::format("worker {}", worker));
-  names.emplace_back("supervisor");
-  return names;
-}
-
 std::string source_line(Where where) {
   return fmt::format("{}:{}", std::filesystem::path(where.file_name()).filename().string(), where.line());
 }
@@ -36,10 +26,10 @@ void for_each_block_inside(const Region& region, const Buffer& buffer, Visit vis
 }  // namespace
 
 Monitor::Monitor(const Machine& machine, bool record_trace)
-    : machine_(machine), record_trace_(record_trace), report_{.agents = agent_names(machine)}, clocks_(report_.agents.size()) {}
+    : machine_(machine), record_trace_(record_trace) {}
 
-int Monitor::add_global(std::string name, const Buffer& buffer, std::optional<std::vector<ByteRange>> footprint,
-                        Contents contents) {
+int Monitor::add_global(std::string name, const Buffer& buffer,
+                        std::optional<std::vector<ByteRange>> footprint, Contents contents) {
   if (footprint) std::ranges::sort(*footprint, {}, &ByteRange::begin);
   buffers_.push_back({std::move(name), buffer, Shadow(buffer.size, contents, &pool_), std::move(footprint)});
   return static_cast<int>(globals_++);
@@ -47,16 +37,23 @@ int Monitor::add_global(std::string name, const Buffer& buffer, std::optional<st
 
 int Monitor::add_local(std::string name, const Buffer& buffer, bool is_output, Where where) {
   std::memset(buffer.data - kRedZone, static_cast<int>(kPoison), buffer.size + 2 * kRedZone);
-  buffers_.push_back({std::move(name), buffer, Shadow(buffer.size, Contents::undefined, &pool_), std::nullopt, where});
+  buffers_.push_back(
+      {std::move(name), buffer, Shadow(buffer.size, Contents::undefined, &pool_), std::nullopt, where});
   if (is_output) buffers_.back().footprint = {{{0, buffer.size}}};
   return static_cast<int>(buffers_.size() - 1);
+}
+
+void Monitor::begin_launch(std::vector<std::string> agents) {
+  clocks_ = Clocks(agents.size());
+  report_.agents = std::move(agents);
 }
 
 void Monitor::begin_core(std::int64_t core) {
   core_ = core;
   clocks_.reset();
   report_.busy_cycles.emplace_back(report_.agents.size());
-  if (core == machine_.cores) complain(Fault::capacity, fmt::format("{} has only {} cores", machine_.name, machine_.cores));
+  if (core == machine_.cores)
+    complain(Fault::capacity, fmt::format("{} has only {} cores", machine_.name, machine_.cores));
 }
 
 void Monitor::end_core() {
@@ -65,9 +62,11 @@ void Monitor::end_core() {
     const Tracked& local = buffers_.back();
     check_poison(local, {-kRedZone, 0});
     check_poison(local, {local.buffer.size, local.buffer.size + kRedZone});
-    local.shadow.inspect(0, local.buffer.size, [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& segment) {
-      if (segment.write.time == 0) check_poison(local, {begin, std::min(end, begin + kRedZone)});
-    });
+    local.shadow.inspect(0, local.buffer.size,
+                         [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& segment) {
+                           if (segment.write.time == 0)
+                             check_poison(local, {begin, std::min(end, begin + kRedZone)});
+                         });
     check_footprint(local);
   }
   report_.makespan = std::max(report_.makespan, clocks_.last_cycle());
@@ -78,7 +77,8 @@ void Monitor::end_launch() {
   for (const Tracked& global : buffers_) check_footprint(global);
 }
 
-bool Monitor::read(int agent, const Buffer& buffer, const Region& region, std::int64_t alignment, Where where) {
+bool Monitor::read(int agent, const Buffer& buffer, const Region& region, std::int64_t alignment,
+                   Where where) {
   if (region.length == 0 || region.count == 0) return true;
   Tracked& tracked = buffers_.at(buffer.id);
   const Access access = access_by(agent, where);
@@ -86,23 +86,28 @@ bool Monitor::read(int agent, const Buffer& buffer, const Region& region, std::i
   if (!tracked.allocated && !tracked.footprint) return fits;  // nobody writes an input
 
   for_each_block_inside(region, buffer, [&](ByteRange block) {
-    tracked.shadow.update(block.begin, block.end, [&](std::int64_t begin, std::int64_t end, Shadow::Segment& segment) {
-      check_race(tracked, {begin, end}, segment.write, "writes", access, "reads");
-      if (segment.contents == Contents::undefined || segment.contents == Contents::padding) {
-        const bool padding = segment.contents == Contents::padding;
-        complain(padding ? Fault::padding_read : Fault::uninitialised_read, core_, &tracked, {begin, end}, [&] {
-          return fmt::format("{} reads {}", party(access), padding ? "the filler of a padded copy" : "bytes that hold nothing yet");
+    tracked.shadow.update(
+        block.begin, block.end, [&](std::int64_t begin, std::int64_t end, Shadow::Segment& segment) {
+          check_race(tracked, {begin, end}, segment.write, "writes", access, "reads");
+          if (segment.contents == Contents::undefined || segment.contents == Contents::padding) {
+            const bool padding = segment.contents == Contents::padding;
+            complain(padding ? Fault::padding_read : Fault::uninitialised_read, core_, &tracked, {begin, end},
+                     [&] {
+                       return fmt::format(
+                           "{} reads {}", party(access),
+                           padding ? "the filler of a padded copy" : "bytes that hold nothing yet");
+                     });
+          }
+          const auto own = std::ranges::find_if(
+              segment.reads, [&](const Access& r) { return r.core == core_ && r.agent == agent; });
+          (own == segment.reads.end() ? segment.reads.emplace_back() : *own) = access;
         });
-      }
-      const auto own = std::ranges::find_if(segment.reads, [&](const Access& r) { return r.core == core_ && r.agent == agent; });
-      (own == segment.reads.end() ? segment.reads.emplace_back() : *own) = access;
-    });
   });
   return fits;
 }
 
-bool Monitor::write(int agent, const Buffer& buffer, const Region& region, std::int64_t alignment, Where where,
-                    Contents contents) {
+bool Monitor::write(int agent, const Buffer& buffer, const Region& region, std::int64_t alignment,
+                    Where where, Contents contents) {
   if (region.length == 0 || region.count == 0) return true;
   Tracked& tracked = buffers_.at(buffer.id);
   const Access access = access_by(agent, where);
@@ -112,38 +117,51 @@ bool Monitor::write(int agent, const Buffer& buffer, const Region& region, std::
              [&] { return party(access) + " writes to an input"; });
     return false;
   }
-  for_each_block_inside(region, buffer, [&](ByteRange block) { write_block(tracked, block, access, contents); });
+  for_each_block_inside(region, buffer,
+                        [&](ByteRange block) { write_block(tracked, block, access, contents); });
   return fits;
 }
 
 void Monitor::write_block(Tracked& tracked, ByteRange range, const Access& access, Contents contents) {
-  if (const std::int64_t word = machine_.store_granule(); tracked.allocated && (range.begin | range.end) % word != 0) {
+  if (const std::int64_t word = machine_.store_granule();
+      tracked.allocated && (range.begin | range.end) % word != 0) {
     const auto check_shared_word = [&](std::int64_t begin, std::int64_t, const Shadow::Segment& neighbour) {
       const std::int64_t start = begin / word * word;
-      check_race(tracked, {start, start + word}, neighbour.write, "writes part of the word", access, "writes another part");
+      check_race(tracked, {start, start + word}, neighbour.write, "writes part of the word", access,
+                 "writes another part");
     };
-    if (range.begin % word != 0) tracked.shadow.inspect(range.begin / word * word, range.begin, check_shared_word);
-    if (range.end % word != 0) tracked.shadow.inspect(range.end, round_up(range.end, word), check_shared_word);
+    if (range.begin % word != 0)
+      tracked.shadow.inspect(range.begin / word * word, range.begin, check_shared_word);
+    if (range.end % word != 0)
+      tracked.shadow.inspect(range.end, round_up(range.end, word), check_shared_word);
   }
-  tracked.shadow.overwrite(range.begin, range.end, contents, access, [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& old) {
-    check_race(tracked, {begin, end}, old.write, "writes", access, "writes");
-    for (const Access& read : old.reads) check_race(tracked, {begin, end}, read, "reads", access, "writes");
-    if (tracked.footprint && old.contents == Contents::written) {
-      complain(Fault::written_twice, core_, &tracked, {begin, end},
-               [&] { return fmt::format("{} writes an output that {} already wrote", party(access), party(old.write)); });
-    }
-    // This is the last chance to see that an earlier loop ran over into these bytes.
-    if (tracked.allocated && old.write.time == 0) check_poison(tracked, {begin, std::min(end, begin + kRedZone)});
-  });
+  tracked.shadow.overwrite(range.begin, range.end, contents, access,
+                           [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& old) {
+                             check_race(tracked, {begin, end}, old.write, "writes", access, "writes");
+                             for (const Access& read : old.reads)
+                               check_race(tracked, {begin, end}, read, "reads", access, "writes");
+                             if (tracked.footprint && old.contents == Contents::written) {
+                               complain(Fault::written_twice, core_, &tracked, {begin, end}, [&] {
+                                 return fmt::format("{} writes an output that {} already wrote",
+                                                    party(access), party(old.write));
+                               });
+                             }
+                             // This is the last chance to see that an earlier loop ran over into these bytes.
+                             if (tracked.allocated && old.write.time == 0)
+                               check_poison(tracked, {begin, std::min(end, begin + kRedZone)});
+                           });
 }
 
 void Monitor::forget(const Buffer& buffer) {
-  buffers_.at(buffer.id).shadow.update(0, buffer.size, [](auto, auto, Shadow::Segment& s) { s.contents = Contents::undefined; });
+  buffers_.at(buffer.id).shadow.update(
+      0, buffer.size, [](auto, auto, Shadow::Segment& s) { s.contents = Contents::undefined; });
 }
 
-void Monitor::check_field(int agent, std::string_view name, std::int64_t value, std::int64_t limit, Where where) {
+void Monitor::check_field(int agent, std::string_view name, std::int64_t value, std::int64_t limit,
+                          Where where) {
   if (value >= 0 && value <= limit) return;
-  complain(Fault::field_overflow, fmt::format("{} sets {} to {}, outside 0..{}", party(agent, where), name, value, limit));
+  complain(Fault::field_overflow,
+           fmt::format("{} sets {} to {}, outside 0..{}", party(agent, where), name, value, limit));
 }
 
 void Monitor::spend(int agent, const char* activity, double cycles) {
@@ -168,43 +186,52 @@ std::string Monitor::party(int agent, Where where) const {
 }
 
 std::string Monitor::party(const Access& access) const {
-  return (access.core == core_ ? "" : fmt::format("core {}'s ", access.core)) + party(access.agent, access.where);
+  return (access.core == core_ ? "" : fmt::format("core {}'s ", access.core)) +
+         party(access.agent, access.where);
 }
 
 template <class Describe>
-void Monitor::complain(Fault fault, std::int64_t core, const Tracked* buffer, ByteRange range, Describe describe) {
+void Monitor::complain(Fault fault, std::int64_t core, const Tracked* buffer, ByteRange range,
+                       Describe describe) {
   if (++report_.fault_counts[fault] > SimulationReport::kKeptOfEachFault) return;
   std::vector<std::string> place;
   if (core >= 0) place.push_back(fmt::format("core {}", core));
-  if (buffer != nullptr) place.push_back(fmt::format("{} bytes [{}, {})", buffer->name, range.begin, range.end));
-  report_.diagnostics.push_back(
-      {fault, core, buffer != nullptr ? buffer->name : "", range, fmt::format("{}: {}", fmt::join(place, ", "), describe())});
+  if (buffer != nullptr)
+    place.push_back(fmt::format("{} bytes [{}, {})", buffer->name, range.begin, range.end));
+  report_.diagnostics.push_back({fault, core, buffer != nullptr ? buffer->name : "", range,
+                                 fmt::format("{}: {}", fmt::join(place, ", "), describe())});
 }
 
 void Monitor::complain(Fault fault, const std::string& message) {
   complain(fault, core_, nullptr, {}, [&] { return message; });
 }
 
-bool Monitor::check_placement(const Access& access, const Tracked& tracked, const Region& region, std::int64_t alignment,
-                              bool is_write) {
+bool Monitor::check_placement(const Access& access, const Tracked& tracked, const Region& region,
+                              std::int64_t alignment, bool is_write) {
   const char* verb = is_write ? "writes" : "reads";
-  if (alignment > 1 && (region.offset % alignment != 0 || (region.count > 1 && region.pitch % alignment != 0))) {
-    complain(Fault::misaligned, core_, &tracked, {region.offset, region.end()},
-             [&] { return fmt::format("{} {} from an address that is not a multiple of {}", party(access), verb, alignment); });
+  if (alignment > 1 &&
+      (region.offset % alignment != 0 || (region.count > 1 && region.pitch % alignment != 0))) {
+    complain(Fault::misaligned, core_, &tracked, {region.offset, region.end()}, [&] {
+      return fmt::format("{} {} from an address that is not a multiple of {}", party(access), verb,
+                         alignment);
+    });
   }
   if (region.fits(tracked.buffer)) return true;
-  const ByteRange outside = region.offset < 0 ? ByteRange{region.offset, std::min<std::int64_t>(region.end(), 0)}
-                                              : ByteRange{std::max(region.offset, tracked.buffer.size), region.end()};
-  complain(is_write ? Fault::out_of_bounds_write : Fault::out_of_bounds_read, core_, &tracked, outside,
-           [&] { return fmt::format("{} {} outside the buffer's {} bytes", party(access), verb, tracked.buffer.size); });
+  const ByteRange outside = region.offset < 0
+                                ? ByteRange{region.offset, std::min<std::int64_t>(region.end(), 0)}
+                                : ByteRange{std::max(region.offset, tracked.buffer.size), region.end()};
+  complain(is_write ? Fault::out_of_bounds_write : Fault::out_of_bounds_read, core_, &tracked, outside, [&] {
+    return fmt::format("{} {} outside the buffer's {} bytes", party(access), verb, tracked.buffer.size);
+  });
   return false;
 }
 
-void Monitor::check_race(const Tracked& tracked, ByteRange range, const Access& earlier, const char* earlier_verb,
-                         const Access& access, const char* verb) {
+void Monitor::check_race(const Tracked& tracked, ByteRange range, const Access& earlier,
+                         const char* earlier_verb, const Access& access, const char* verb) {
   if (!is_concurrent(earlier, access.agent)) return;
   complain(Fault::race, core_, &tracked, range, [&] {
-    return fmt::format("{} {} and {} {}, and nothing orders them", party(earlier), earlier_verb, party(access), verb);
+    return fmt::format("{} {} and {} {}, and nothing orders them", party(earlier), earlier_verb,
+                       party(access), verb);
   });
 }
 
@@ -220,7 +247,8 @@ void Monitor::check_poison(const Tracked& tracked, ByteRange range) {
   while (data[range.end - 1] == kPoison) --range.end;
   complain(Fault::overrun, core_, &tracked, range, [&] {
     std::string culprit = "a loop";
-    const std::int64_t before = std::clamp<std::int64_t>(range.begin - 1, 0, std::max<std::int64_t>(tracked.buffer.size - 1, 0));
+    const std::int64_t before =
+        std::clamp<std::int64_t>(range.begin - 1, 0, std::max<std::int64_t>(tracked.buffer.size - 1, 0));
     tracked.shadow.inspect(before, before + 1, [&](auto, auto, const Shadow::Segment& segment) {
       if (segment.write.time != 0) culprit = party(segment.write);
     });
@@ -233,21 +261,25 @@ void Monitor::check_footprint(const Tracked& tracked) {
   std::int64_t checked = 0;
   const auto require_unwritten_until = [&](std::int64_t limit) {
     if (checked >= limit) return;
-    tracked.shadow.inspect(checked, limit, [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& segment) {
-      if (segment.contents != Contents::written) return;
-      complain(Fault::outside_footprint, segment.write.core, &tracked, {begin, end}, [&] {
-        return party(segment.write.agent, segment.write.where) + " writes bytes that the op must leave alone";
-      });
-    });
+    tracked.shadow.inspect(
+        checked, limit, [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& segment) {
+          if (segment.contents != Contents::written) return;
+          complain(Fault::outside_footprint, segment.write.core, &tracked, {begin, end}, [&] {
+            return party(segment.write.agent, segment.write.where) +
+                   " writes bytes that the op must leave alone";
+          });
+        });
   };
   for (const ByteRange& range : *tracked.footprint) {
     require_unwritten_until(range.begin);
-    tracked.shadow.inspect(range.begin, range.end, [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& segment) {
-      if (segment.contents == Contents::written) return;
-      complain(Fault::never_written, core_, &tracked, {begin, end}, [&] {
-        return "nothing writes this part of the output" + (tracked.allocated ? " mapped at " + source_line(*tracked.allocated) : "");
-      });
-    });
+    tracked.shadow.inspect(
+        range.begin, range.end, [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& segment) {
+          if (segment.contents == Contents::written) return;
+          complain(Fault::never_written, core_, &tracked, {begin, end}, [&] {
+            return "nothing writes this part of the output" +
+                   (tracked.allocated ? " mapped at " + source_line(*tracked.allocated) : "");
+          });
+        });
     checked = range.end;
   }
   require_unwritten_until(tracked.buffer.size);
@@ -255,7 +287,9 @@ void Monitor::check_footprint(const Tracked& tracked) {
 
 void Monitor::check_capacity() {
   const auto locals = std::span(buffers_).subspan(globals_);
-  const auto occupied = [&](const Tracked& local) { return round_up(local.buffer.size, machine_.alignment()); };
+  const auto occupied = [&](const Tracked& local) {
+    return round_up(local.buffer.size, machine_.alignment());
+  };
   std::int64_t total = 0;
   for (const Tracked& local : locals) total += occupied(local);
   report_.peak_memory = std::max(report_.peak_memory, total);
@@ -263,7 +297,8 @@ void Monitor::check_capacity() {
   complain(Fault::capacity, core_, nullptr, {}, [&] {
     std::vector<std::string> items;
     for (const Tracked& local : locals) {
-      items.push_back(fmt::format("{} {} ({})", local.name, occupied(local), source_line(local.allocated.value_or(Where{}))));
+      items.push_back(fmt::format("{} {} ({})", local.name, occupied(local),
+                                  source_line(local.allocated.value_or(Where{}))));
     }
     return fmt::format("needs {} bytes of {}: {}", total, machine_.memory, fmt::join(items, " + "));
   });

@@ -20,14 +20,16 @@ class Monitor {
  public:
   explicit Monitor(const Machine& machine, bool record_trace = false);
 
-  const SimulationReport& report() const { return report_; }
+  SimulationReport& report() { return report_; }
   Clocks& clocks() { return clocks_; }
 
   /// An input has no footprint and may not be written. An output's must be written exactly once.
-  int add_global(std::string name, const Buffer& buffer, std::optional<std::vector<ByteRange>> footprint, Contents contents);
+  int add_global(std::string name, const Buffer& buffer, std::optional<std::vector<ByteRange>> footprint,
+                 Contents contents);
   /// `buffer` has a red zone on each side. All of an output must be written exactly once.
   int add_local(std::string name, const Buffer& buffer, bool is_output, Where where);
 
+  void begin_launch(std::vector<std::string> agents);
   void begin_core(std::int64_t core);
   void end_core();
   void end_launch();
@@ -62,7 +64,8 @@ class Monitor {
   template <class Describe>
   void complain(Fault fault, std::int64_t core, const Tracked* buffer, ByteRange range, Describe describe);
 
-  bool check_placement(const Access& access, const Tracked& tracked, const Region& region, std::int64_t alignment, bool is_write);
+  bool check_placement(const Access& access, const Tracked& tracked, const Region& region,
+                       std::int64_t alignment, bool is_write);
   void check_race(const Tracked& tracked, ByteRange range, const Access& earlier, const char* earlier_verb,
                   const Access& access, const char* verb);
   void write_block(Tracked& tracked, ByteRange range, const Access& access, Contents contents);
@@ -73,7 +76,7 @@ class Monitor {
   Machine machine_;
   bool record_trace_;
   SimulationReport report_;
-  Clocks clocks_;
+  Clocks clocks_{0};
   std::pmr::unsynchronized_pool_resource pool_;
   std::vector<Tracked> buffers_;  // the globals, then the current core's
   std::size_t globals_ = 0;

@@ -24,7 +24,8 @@ Buffer Tile::map_in_place(std::string_view name, const Buffer& tensor, const Reg
   return map(name, tensor, slice, true, true, where);
 }
 
-Buffer Tile::map(std::string_view name, const Buffer& tensor, const Region& slice, bool is_input, bool is_output, Where where) {
+Buffer Tile::map(std::string_view name, const Buffer& tensor, const Region& slice, bool is_input,
+                 bool is_output, Where where) {
   if (core_.uses_views()) return {tensor.data + slice.offset, slice.length};
   const Buffer local = core_.allocate(name, slice.length, is_output, where);
   if (is_input) {
@@ -60,7 +61,15 @@ void Tile::finish() {
 }
 
 void launch_tiles(Device& device, std::int64_t tiles, const std::function<void(Tile&)>& kernel) {
-  device.launch(tiles, [&](Core& core) {
+  const auto agents = [&] {
+    std::vector<std::string> names;
+    names.reserve(device.machine().workers + 1);
+    for (int worker = 0; worker < device.machine().workers; ++worker)
+      names.push_back("worker " + std::to_string(worker));
+    names.emplace_back("supervisor");
+    return names;
+  };
+  device.launch(tiles, agents, [&](Core& core) {
     Tile tile(core);
     kernel(tile);
     tile.finish();

@@ -11,7 +11,8 @@ class Worker : public Agent {
  public:
   using Agent::Agent;
 
-  /// Adds to the estimate. Workers share the tile's cycles in turn, so each of these is several of the tile's.
+  /// Adds to the estimate. Workers share the tile's cycles in turn, so each of these is several of the
+  /// tile's.
   void spend(const char* activity, double worker_cycles);
 };
 
@@ -22,12 +23,16 @@ class Tile {
 
   std::int64_t index() const { return core_.index(); }
 
-  Buffer map_input(std::string_view name, const Buffer& tensor, const Region& slice, Where where = Where::current());
+  Buffer map_input(std::string_view name, const Buffer& tensor, const Region& slice,
+                   Where where = Where::current());
   /// The workers must write every byte of an output exactly once.
-  Buffer map_output(std::string_view name, const Buffer& tensor, const Region& slice, Where where = Where::current());
-  Buffer map_in_place(std::string_view name, const Buffer& tensor, const Region& slice, Where where = Where::current());
+  Buffer map_output(std::string_view name, const Buffer& tensor, const Region& slice,
+                    Where where = Where::current());
+  Buffer map_in_place(std::string_view name, const Buffer& tensor, const Region& slice,
+                      Where where = Where::current());
 
-  /// Runs `vertex` on every worker. Nothing orders workers within a compute set; everything is ordered around it.
+  /// Runs `vertex` on every worker. Nothing orders workers within a compute set; everything is ordered around
+  /// it.
   void compute_set(const std::function<void(Worker&)>& vertex, double supervisor_cycles = 0);
 
   /// Sends the outputs back to their tensors.
@@ -41,7 +46,8 @@ class Tile {
     Where where;
   };
 
-  Buffer map(std::string_view name, const Buffer& tensor, const Region& slice, bool is_input, bool is_output, Where where);
+  Buffer map(std::string_view name, const Buffer& tensor, const Region& slice, bool is_input, bool is_output,
+             Where where);
 
   Core& core_;
   Agent supervisor_;

@@ -15,12 +15,14 @@ std::string trace_json(const SimulationReport& report) {
     fmt::format_to(std::back_inserter(text), event, std::forward<Args>(args)...);
   };
   // Perfetto keeps id 0 for the idle thread, and wants thread ids to be distinct across processes.
-  const auto thread_id = [&](std::size_t core, std::size_t agent) { return 1 + core * report.agents.size() + agent; };
+  const auto thread_id = [&](std::size_t core, std::size_t agent) {
+    return 1 + core * report.agents.size() + agent;
+  };
   for (std::size_t core = 0; core < report.busy_cycles.size(); ++core) {
     add(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":"core {}"}}}})", core + 1, core);
     for (std::size_t agent = 0; agent < report.agents.size(); ++agent) {
-      add(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":"{}"}}}})", core + 1, thread_id(core, agent),
-          report.agents[agent]);
+      add(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":"{}"}}}})", core + 1,
+          thread_id(core, agent), report.agents[agent]);
     }
   }
   for (const TraceEvent& event : report.trace) {

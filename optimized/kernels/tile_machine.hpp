@@ -9,18 +9,27 @@ namespace exactile {
 
 using Index = std::int64_t;
 
+/// The op is valid, but too much for this machine.
+struct DoesNotFit : InputError {
+  using InputError::InputError;
+};
+
 inline TileMachine<Index> tile_machine(const Machine& machine) {
   // The host's tiles are views of main memory, so they have no size of their own.
   const Index memory = machine.family == MachineFamily::host ? Index{1} << 48 : machine.memory;
-  return {machine.cores, machine.workers, memory, machine.min_bytes_per_core, machine.repeat_limit, machine.field_limit};
+  return {machine.cores,        machine.workers,    memory, machine.min_bytes_per_core,
+          machine.repeat_limit, machine.field_limit};
 }
 
 inline void require_tile_memory(const Machine& machine, Index bytes) {
-  require(bytes <= tile_machine(machine).memory, "the tensors do not fit {}: a tile would need {} bytes, and has {}",
-          machine.name, bytes, machine.memory);
+  if (bytes <= tile_machine(machine).memory) return;
+  throw DoesNotFit("the tensors do not fit {}: a tile would need {} bytes, and has {}", machine.name, bytes,
+                   machine.memory);
 }
 
 /// The bytes of a slice of items that are `item_bytes` each.
-inline Region bytes_of(const Slice<Index>& slice, Index item_bytes) { return {slice.begin * item_bytes, slice.size() * item_bytes}; }
+inline Region bytes_of(const Slice<Index>& slice, Index item_bytes) {
+  return {slice.begin * item_bytes, slice.size() * item_bytes};
+}
 
 }  // namespace exactile

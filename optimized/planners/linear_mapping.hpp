@@ -42,17 +42,10 @@ struct TileMachine {
   I tiles;
   I workers;
   I memory;
-  I min_bytes_per_tile;
+  I min_bytes_per_tile;  // only the host has one, and its memory has no limit
   I repeat_limit;
   I field_limit;
 };
-
-/// A linear mapping that gives each tile a worthwhile share, unless only a thinner spread fits `memory`.
-template <class I>
-LinearMapping<I> map_to_fit(const I& items, const I& grain, const I& item_bytes, const I& memory, const TileMachine<I>& machine) {
-  const LinearMapping<I> mapping = map_linearly<I>(items, grain, machine.tiles, machine.min_bytes_per_tile / item_bytes);
-  return mapping.most_items() * item_bytes <= memory ? mapping : map_linearly<I>(items, grain, machine.tiles, 0);
-}
 
 /// Vertices take 8-byte aligned vectors, and tile memory is handed out in that unit.
 constexpr int kVectorAlignment = 8;

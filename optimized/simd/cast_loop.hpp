@@ -31,6 +31,7 @@ CastLoop instruction_loop(const Cast& cast, const SimdTarget& target);
 /// Looks one-byte codes up in a table that the rounding core filled.
 CastLoop table_loop(const Cast& cast, const SimdTarget& target);
 CastLoop narrowing_loop(const Cast& cast, const SimdTarget& target);
+/// For a cast whose core program is the general one.
 CastLoop general_loop(const Cast& cast, const SimdTarget& target);
 
 }  // namespace exactile

@@ -26,7 +26,7 @@ CastLoop choose_general_loop(const Cast& cast) {
   const CastLoop::Function run = with_storage_type(cast.from.bytes(), [&]<class In>(In) {
     return with_storage_type(cast.to.bytes(), []<class Out>(Out) { return &convert_all<In, Out>; });
   });
-  return {run, "general", make_recipe(cast, cast.from.bits > 32 || cast.to.bits > 32 ? 64 : 32)};
+  return {run, "general", core_program(cast).recipe};
 }
 
 }  // namespace

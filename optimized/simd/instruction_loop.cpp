@@ -1,5 +1,5 @@
-#include "optimized/simd/float_mode.hpp"
 #include "optimized/simd/cast_loop.hpp"
+#include "optimized/simd/float_mode.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optimized/simd/instruction_loop.cpp"
@@ -39,7 +39,8 @@ HWY_FLATTEN void round_to_integers(const CastLoop& loop, const Elements& element
   const hn::ScalableTag<float> floats;
   const auto highest = hn::Set(floats, static_cast<float>(loop.recipe.to.largest_rank[0]));
   const auto lowest = hn::Set(floats, -static_cast<float>(loop.recipe.to.largest_rank[1]));
-  // The sum has no bits below 1, so the addition rounds to nearest even and leaves the integer in the low bits.
+  // The sum has no bits below 1, so the addition rounds to nearest even and leaves the integer in the low
+  // bits.
   const auto magic = hn::Set(floats, 0x1.8p23F);
   const V mask = loop.recipe.to.mask;
   const DefaultFloatMode mode;
@@ -58,7 +59,9 @@ CastLoop choose_instruction_loop(const Cast& cast) {
   usual.nan_bits_judged = cast.policy.nan_bits_judged;
   if (cast.policy != usual || cast.from.scale != 0 || cast.to.scale != 0) return {};
 
-  const auto is = [&](std::string_view from, std::string_view to) { return cast.from.name == from && cast.to.name == to; };
+  const auto is = [&](std::string_view from, std::string_view to) {
+    return cast.from.name == from && cast.to.name == to;
+  };
   CastLoop::Function run = nullptr;
   // Below AVX2, Highway 1.0.3 emulates float16 and mis-rounds it.
   if (kAvx2OrLater && is("float32", "float16")) run = cast_all<float, hwy::float16_t>;

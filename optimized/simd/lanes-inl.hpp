@@ -42,10 +42,14 @@ struct Lanes {
   Lanes(std::uint64_t constant) : raw(hn::Set(Tag{}, static_cast<T>(constant))) {}
 
   template <class Other>
-  auto as() const { return hn::BitCast(hn::ScalableTag<Other>{}, raw); }
+  auto as() const {
+    return hn::BitCast(hn::ScalableTag<Other>{}, raw);
+  }
   auto as_signed() const { return as<hwy::MakeSigned<T>>(); }
   template <class Vector>
-  static Lanes from_bits(Vector vector) { return hn::BitCast(Tag{}, vector); }
+  static Lanes from_bits(Vector vector) {
+    return hn::BitCast(Tag{}, vector);
+  }
 
   Lanes operator+(Lanes b) const { return hn::Add(raw, b.raw); }
   Lanes operator-(Lanes b) const { return hn::Sub(raw, b.raw); }
@@ -67,26 +71,46 @@ struct Lanes {
 };
 
 template <class T>
-LaneMask<T> operator&(LaneMask<T> a, LaneMask<T> b) { return {hn::And(a.raw, b.raw)}; }
+LaneMask<T> operator&(LaneMask<T> a, LaneMask<T> b) {
+  return {hn::And(a.raw, b.raw)};
+}
 template <class T>
-LaneMask<T> operator|(LaneMask<T> a, LaneMask<T> b) { return {hn::Or(a.raw, b.raw)}; }
+LaneMask<T> operator|(LaneMask<T> a, LaneMask<T> b) {
+  return {hn::Or(a.raw, b.raw)};
+}
 template <class T>
-LaneMask<T> operator!(LaneMask<T> a) { return {hn::Not(a.raw)}; }
+LaneMask<T> operator!(LaneMask<T> a) {
+  return {hn::Not(a.raw)};
+}
 
 template <class T>
-LaneMask<T> less(Lanes<T> a, Lanes<T> b) { return {hn::RebindMask(hn::ScalableTag<T>{}, hn::Lt(a.as_signed(), b.as_signed()))}; }
+LaneMask<T> less(Lanes<T> a, Lanes<T> b) {
+  return {hn::RebindMask(hn::ScalableTag<T>{}, hn::Lt(a.as_signed(), b.as_signed()))};
+}
 template <class T>
-LaneMask<T> above(Lanes<T> a, Lanes<T> b) { return {hn::Gt(a.raw, b.raw)}; }
+LaneMask<T> above(Lanes<T> a, Lanes<T> b) {
+  return {hn::Gt(a.raw, b.raw)};
+}
 template <class T>
-Lanes<T> least(Lanes<T> a, Lanes<T> b) { return Lanes<T>::from_bits(hn::Min(a.as_signed(), b.as_signed())); }
+Lanes<T> least(Lanes<T> a, Lanes<T> b) {
+  return Lanes<T>::from_bits(hn::Min(a.as_signed(), b.as_signed()));
+}
 template <class T>
-Lanes<T> most(Lanes<T> a, Lanes<T> b) { return Lanes<T>::from_bits(hn::Max(a.as_signed(), b.as_signed())); }
+Lanes<T> most(Lanes<T> a, Lanes<T> b) {
+  return Lanes<T>::from_bits(hn::Max(a.as_signed(), b.as_signed()));
+}
 template <class T>
-Lanes<T> select(LaneMask<T> mask, Lanes<T> a, Lanes<T> b) { return hn::IfThenElse(mask.raw, a.raw, b.raw); }
+Lanes<T> select(LaneMask<T> mask, Lanes<T> a, Lanes<T> b) {
+  return hn::IfThenElse(mask.raw, a.raw, b.raw);
+}
 template <class T>
-Lanes<T> ones(LaneMask<T> mask) { return hn::VecFromMask(hn::ScalableTag<T>{}, mask.raw); }
+Lanes<T> ones(LaneMask<T> mask) {
+  return hn::VecFromMask(hn::ScalableTag<T>{}, mask.raw);
+}
 template <class T>
-Lanes<T> is_nonzero(Lanes<T> a) { return hn::Min(a.raw, Lanes<T>(1).raw); }
+Lanes<T> is_nonzero(Lanes<T> a) {
+  return hn::Min(a.raw, Lanes<T>(1).raw);
+}
 
 template <class T, class Rare>
 Lanes<T> if_any(LaneMask<T> mask, Lanes<T> usual, Rare rare) {
@@ -100,9 +124,12 @@ Lanes<T> lookup_bytes(const std::array<std::uint8_t, 16>& table, Lanes<T> index)
   return Lanes<T>::from_bits(hn::TableLookupBytes(entries, index.template as<std::uint8_t>()));
 }
 template <class T>
-Lanes<T> lookup(const std::array<std::uint8_t, 16>& table, Lanes<T> index) { return lookup_bytes(table, index) & 0xFF; }
+Lanes<T> lookup(const std::array<std::uint8_t, 16>& table, Lanes<T> index) {
+  return lookup_bytes(table, index) & 0xFF;
+}
 
-/// Read off the exponent of the value as a float. With the second bit cleared, no rounding mode can carry into it.
+/// Read off the exponent of the value as a float. With the second bit cleared, no rounding mode can carry
+/// into it.
 inline Lanes<std::uint32_t> leading_zeros(Lanes<std::uint32_t> a) {
   using V = Lanes<std::uint32_t>;
   const V sparse = hn::AndNot((a >> 1).raw, a.raw);
@@ -120,7 +147,8 @@ template <class T>
 std::pair<Lanes<T>, Lanes<T>> split(Lanes<T> a, Lanes<T> places) {
   if constexpr (sizeof(T) == 2 && HWY_ARCH_X86 && (kAvx2 || !kAvx2OrLater)) {
     // Before AVX-512 there is no 16-bit shift by lane. Both halves of a · 2^(16 - places) do the same.
-    static constexpr std::array<std::uint8_t, 16> kPowers = {1, 0, 0, 0, 0, 0, 0, 0, 0, 128, 64, 32, 16, 8, 4, 2};
+    static constexpr std::array<std::uint8_t, 16> kPowers = {1, 0,   0,  0,  0,  0, 0, 0,
+                                                             0, 128, 64, 32, 16, 8, 4, 2};
     const Lanes<T> factor = lookup_bytes(kPowers, (places | places << 8) ^ 0x0800);
     return {hn::MulHigh(a.raw, factor.raw), hn::Mul(a.raw, factor.raw)};
   } else {

@@ -17,23 +17,26 @@ using std::uint8_t;
 using Words = Lanes<uint16_t>;
 
 template <class T>
-struct Halves {
+struct SplitWords {
   Lanes<T> high;
   Lanes<T> low;
 };
 
 /// The halves of two vectors of 32-bit elements. No shuffle leaves its 128-bit block, so each block of the
 /// result holds four elements of the first vector and then four of the second; `in_order` undoes that.
-Halves<uint16_t> load_halves(const std::byte* in) {
-  static constexpr std::array<uint8_t, 16> kLowsThenHighs = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+SplitWords<uint16_t> load_halves(const std::byte* in) {
+  static constexpr std::array<uint8_t, 16> kLowsThenHighs = {0, 1, 4, 5, 8,  9,  12, 13,
+                                                             2, 3, 6, 7, 10, 11, 14, 15};
   const hn::ScalableTag<uint8_t> bytes;
   const hn::ScalableTag<uint64_t> quads;
   const auto sorted = [&](const std::byte* address) {
-    return hn::BitCast(quads, hn::TableLookupBytes(load<uint8_t, uint8_t>(address).raw, hn::LoadDup128(bytes, kLowsThenHighs.data())));
+    return hn::BitCast(quads, hn::TableLookupBytes(load<uint8_t, uint8_t>(address).raw,
+                                                   hn::LoadDup128(bytes, kLowsThenHighs.data())));
   };
   const auto first = sorted(in);
   const auto second = sorted(in + Lanes<uint8_t>::kCount);
-  return {Words::from_bits(hn::InterleaveUpper(quads, first, second)), Words::from_bits(hn::InterleaveLower(quads, first, second))};
+  return {Words::from_bits(hn::InterleaveUpper(quads, first, second)),
+          Words::from_bits(hn::InterleaveLower(quads, first, second))};
 }
 
 /// The 32-bit permutation for a vector whose blocks each hold a piece of every one of `kSources` vectors.
@@ -45,7 +48,8 @@ auto in_order() {
     constexpr std::size_t kPerSource = kCount / kSources;
     std::array<std::int32_t, kCount> indices{};
     for (std::size_t i = 0; i < kCount; ++i) {
-      indices[i] = static_cast<std::int32_t>(i % kPerSource / kPiece * 4 + i / kPerSource * kPiece + i % kPiece);
+      indices[i] =
+          static_cast<std::int32_t>(i % kPerSource / kPiece * 4 + i / kPerSource * kPiece + i % kPiece);
     }
     return indices;
   }();
@@ -60,7 +64,8 @@ void store_permuted(Words words, Order order, std::byte* out) {
 /// 16- and 32-bit floats to one byte, in 16-bit lanes.
 template <class In>
 HWY_FLATTEN void narrow_to_bytes(const CastLoop& loop, const Elements& elements) {
-  static constexpr std::array<uint8_t, 16> kEvensThenOdds = {0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15};
+  static constexpr std::array<uint8_t, 16> kEvensThenOdds = {0, 2, 4, 6, 8, 10, 12, 14,
+                                                             1, 3, 5, 7, 9, 11, 13, 15};
   const Recipe recipe = loop.recipe;
   const auto order = in_order<sizeof(In)>();
   const auto codes_at = [&](const std::byte* address) {
@@ -113,18 +118,15 @@ HWY_FLATTEN void narrow_all(const CastLoop& loop, const Elements& elements) {
 }
 
 CastLoop choose_narrowing_loop(const Cast& cast) {
-  if (!is_narrowing(cast)) return {};
-  const int from = cast.from.bytes();
-  const int to = cast.to.bytes();
-  if (from == 2) return {narrow_to_bytes<uint16_t>, "narrow", make_recipe(cast, 16)};
-  if (from == 4 && is_halving(cast)) return {halve_all, "halve", make_recipe(folded(cast), 16)};
-  if (can_fold(cast)) {
-    const auto from_float64 = to == 1 ? fold_and_narrow<uint8_t> : fold_and_narrow<uint16_t>;
-    return {from == 4 ? narrow_to_bytes<uint32_t> : from_float64, "fold", make_recipe(folded(cast), 4 * from)};
-  }
-  if (from == 4 && to == 2) return {narrow_all<uint32_t, uint16_t>, "narrow", make_recipe(cast, 32)};
-  if (from == 8 && to == 4) return {narrow_all<uint64_t, uint32_t>, "narrow", make_recipe(cast, 64)};
-  return {};
+  const auto [path, lane_bits, recipe] = core_program(cast);
+  if (path == CorePath::halve) return {halve_all, "halve", recipe};
+  if (path == CorePath::fold && lane_bits == 16) return {narrow_to_bytes<uint32_t>, "fold", recipe};
+  if (path == CorePath::fold)
+    return {cast.to.bytes() == 1 ? fold_and_narrow<uint8_t> : fold_and_narrow<uint16_t>, "fold", recipe};
+  if (path == CorePath::general) return {};
+  if (lane_bits == 16) return {narrow_to_bytes<uint16_t>, "narrow", recipe};
+  return {lane_bits == 32 ? narrow_all<uint32_t, uint16_t> : narrow_all<uint64_t, uint32_t>, "narrow",
+          recipe};
 }
 
 }  // namespace

@@ -12,13 +12,15 @@ namespace {
 
 using Bytes8 = Lanes<std::uint8_t>;
 
-/// The entries for `codes` in `kRows` rows of sixteen from `row` on: a shuffle a row, then a tree of selections.
+/// The entries for `codes` in `kRows` rows of sixteen from `row` on: a shuffle a row, then a tree of
+/// selections.
 template <int kRows>
 Bytes8 look_up(const std::array<std::uint8_t, 16>* row, Bytes8 codes) {
   if constexpr (kRows == 1) {
     return lookup_bytes(*row, codes & 15);
   } else {
-    return select((codes & (8 * kRows)) == 0, look_up<kRows / 2>(row, codes), look_up<kRows / 2>(row + kRows / 2, codes));
+    return select((codes & (8 * kRows)) == 0, look_up<kRows / 2>(row, codes),
+                  look_up<kRows / 2>(row + kRows / 2, codes));
   }
 }
 
@@ -46,7 +48,8 @@ HWY_FLATTEN void look_up_all(const CastLoop& loop, const Elements& elements) {
       hn::StoreInterleaved2(low.raw, high.raw, Bytes8::Tag{}, tops.data());
 #pragma GCC unroll 8
       for (std::size_t j = 0; j < Bytes8::kCount; j += Lanes<Out>::kCount) {
-        store<Out>(load<Out, std::uint16_t>(&tops[2 * j]) << (Lanes<Out>::kBits - 16), out + (i + j) * sizeof(Out));
+        store<Out>(load<Out, std::uint16_t>(&tops[2 * j]) << (Lanes<Out>::kBits - 16),
+                   out + (i + j) * sizeof(Out));
       }
     }
   }
@@ -61,14 +64,17 @@ CastLoop choose_table_loop(const Cast& cast, const SimdTarget& target) {
   loop.run(loop, {codes.data(), results.data(), codes.size()});
 
   const int bytes = cast.to.bytes();
-  const auto top_aligned = [&](std::size_t code) { return load_code(results.data(), code, bytes) << (64 - 8 * bytes); };
+  const auto top_aligned = [&](std::size_t code) {
+    return load_code(results.data(), code, bytes) << (64 - 8 * bytes);
+  };
   bool mirrored = true;
   for (std::size_t code = 0; code < codes.size(); ++code) {
     const Code result = top_aligned(code);
     if (result << 16 != 0) return {};
     loop.high_bytes[code / 16][code % 16] = result >> 56;
     loop.low_bytes[code / 16][code % 16] = result >> 48;
-    if (code > 0x80 && code <= cast.from.mask()) mirrored = mirrored && result == (top_aligned(code - 0x80) | Code{1} << 63);
+    if (code > 0x80 && code <= cast.from.mask())
+      mirrored = mirrored && result == (top_aligned(code - 0x80) | Code{1} << 63);
   }
   loop.path = "table";
   loop.run = with_storage_type(bytes, [&]<class Out>(Out) {

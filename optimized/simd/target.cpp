@@ -19,7 +19,8 @@ const std::vector<SimdTarget>& simd_targets() {
       hwy::ChosenTarget chosen;
       chosen.Update(bit);
       // A build for a single target has a table of one entry.
-      list.push_back({name, std::has_single_bit(static_cast<std::uint64_t>(HWY_TARGETS)) ? 0 : chosen.GetIndex()});
+      list.push_back(
+          {name, std::has_single_bit(static_cast<std::uint64_t>(HWY_TARGETS)) ? 0 : chosen.GetIndex()});
     }
     require(!list.empty(), "this CPU has none of the instruction sets that the kernels were built for");
     return list;

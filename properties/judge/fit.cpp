@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -18,6 +19,8 @@ constexpr std::size_t kShortlist = 24;
 
 /// A sign and a binade of the input.
 using Cell = std::pair<bool, int>;
+/// NaNs, infinities, zeros and inputs past the largest value.
+constexpr Cell kSpecials{false, std::numeric_limits<int>::min()};
 
 struct Fit {
   std::size_t hypothesis = 0;
@@ -33,9 +36,7 @@ class Fitter {
     explanation_.cause_of.assign(observations.size(), -1);
     for (std::size_t i = 0; i < observations.size(); ++i) {
       if (!observations[i].expected.specified) continue;
-      const InputFacts facts = classify(conversion, observations[i].input);
-      const bool is_special = facts.kind <= InputClass::zero;
-      (is_special ? specials_ : cells_[{facts.negative, facts.binade}]).push_back(i);
+      cells_[cell_of(observations[i].input)].push_back(i);
     }
   }
 
@@ -51,12 +52,22 @@ class Fitter {
   }
 
  private:
-  bool is_wrong(std::size_t i) const { return !is_acceptable(conversion_, observations_[i].expected, observations_[i].actual); }
+  /// Far below the smallest value all inputs round alike, so those binades are one cell.
+  Cell cell_of(Code input) const {
+    const InputFacts facts = classify(conversion_, input);
+    if (facts.kind <= InputClass::zero) return kSpecials;
+    return {facts.negative, std::max(facts.binade, conversion_.to().spacing(-8192) - 3)};
+  }
+
+  bool is_wrong(std::size_t i) const {
+    return !is_acceptable(conversion_, observations_[i].expected, observations_[i].actual);
+  }
   bool is_open(std::size_t i) const { return explanation_.cause_of[i] < 0 && is_wrong(i); }
 
   bool same(const Hypothesis& h, Code predicted, Code seen) const {
     const Format& to = conversion_.to();
-    if (h.ignores_zero_sign && (predicted & to.magnitude_mask()) == 0 && (seen & ~to.sign_bit()) == 0) return true;
+    if (h.ignores_zero_sign && (predicted & to.magnitude_mask()) == 0 && (seen & ~to.sign_bit()) == 0)
+      return true;
     return is_acceptable(conversion_, {predicted}, seen);
   }
 
@@ -66,7 +77,8 @@ class Fitter {
     const Observation& o = observations_[i];
     const Code predicted = h.predict(o.input, o.random);
     if (same(h, predicted, o.expected.code)) return Vote::none;
-    if (same(h, predicted, o.actual) && (o.last == o.input || same(h, h.predict(o.last, o.random), o.actual))) return Vote::borne_out;
+    if (same(h, predicted, o.actual) && (o.last == o.input || same(h, h.predict(o.last, o.random), o.actual)))
+      return Vote::borne_out;
     return is_wrong(i) ? Vote::neither : Vote::contradicted;
   }
 
@@ -74,27 +86,38 @@ class Fitter {
   std::vector<std::size_t> shortlist() const {
     std::vector<std::size_t> wrong;
     std::vector<std::size_t> right;
+    std::vector<std::size_t> wrong_specials;
     for (const auto& [cell, members] : cells_) {
       if (std::ranges::none_of(members, [&](std::size_t i) { return is_open(i); })) continue;
       for (const std::size_t i : members) {
-        if (is_open(i) || !is_wrong(i)) (is_wrong(i) ? wrong : right).push_back(i);
+        if (is_open(i)) (cell == kSpecials ? wrong_specials : wrong).push_back(i);
+        if (!is_wrong(i) && cell != kSpecials) right.push_back(i);
       }
     }
-    const auto count = [&](const Hypothesis& h, const std::vector<std::size_t>& all, std::size_t most, Vote wanted) {
+    const auto count = [&](const Hypothesis& h, const std::vector<std::size_t>& all, std::size_t most,
+                           Vote wanted) {
       const std::size_t taken = std::min(all.size(), most);
       double votes = 0;
       // A stride that is odd and large, so as not to fall in step with the stimulus's own pattern.
-      for (std::size_t k = 0; k < taken; ++k) votes += vote(h, all[taken == all.size() ? k : k * 2654435761U % all.size()]) == wanted ? 1 : 0;
+      for (std::size_t k = 0; k < taken; ++k)
+        votes += vote(h, all[taken == all.size() ? k : k * 2654435761U % all.size()]) == wanted ? 1 : 0;
       return taken == 0 ? 0 : votes * static_cast<double>(all.size()) / static_cast<double>(taken);
     };
     std::vector<std::pair<double, std::size_t>> scores;
     for (std::size_t h = 0; h < hypotheses_.size(); ++h) {
-      const double support = count(hypotheses_[h], wrong, kSampledMismatches, Vote::borne_out);
-      if (support > 0) scores.emplace_back(-support / (1 + 4 * count(hypotheses_[h], right, 4 * kSampledMismatches, Vote::contradicted) / support), h);
+      double support = count(hypotheses_[h], wrong, kSampledMismatches, Vote::borne_out);
+      if (hypotheses_[h].explains_specials)
+        support += count(hypotheses_[h], wrong_specials, kSampledMismatches, Vote::borne_out);
+      if (support > 0)
+        scores.emplace_back(
+            -support /
+                (1 + 4 * count(hypotheses_[h], right, 4 * kSampledMismatches, Vote::contradicted) / support),
+            h);
     }
     std::ranges::sort(scores);
     std::vector<std::size_t> best;
-    const std::size_t affordable = std::clamp<std::size_t>(3'000'000 / (wrong.size() + right.size() + 1), 6, kShortlist);
+    const std::size_t affordable =
+        std::clamp<std::size_t>(3'000'000 / (wrong.size() + right.size() + 1), 6, kShortlist);
     for (std::size_t k = 0; k < std::min(scores.size(), affordable); ++k) best.push_back(scores[k].second);
     std::ranges::sort(best);
     return best;
@@ -105,6 +128,7 @@ class Fitter {
     Fit result{hypothesis};
     std::size_t unaccounted = 0;
     for (const auto& [cell, members] : cells_) {
+      if (cell == kSpecials && !h.explains_specials) continue;
       std::vector<std::size_t> borne_out;
       std::size_t missed = 0;
       const bool contradicted = std::ranges::any_of(members, [&](std::size_t i) {
@@ -117,11 +141,12 @@ class Fitter {
       unaccounted += missed;
       // A few lucky hits among other wrong results are not a fit.
       if (contradicted || borne_out.size() <= missed) continue;
-      result.cells.insert(cell);
+      if (cell != kSpecials) result.cells.insert(cell);
       result.explained.insert(result.explained.end(), borne_out.begin(), borne_out.end());
     }
-    const bool is_partial = unaccounted > result.explained.size() / 2 || result.contradicted_cells > result.cells.size() / 2;
-    if (h.must_hold_everywhere && is_partial) result.explained.clear();
+    const bool is_partial =
+        unaccounted > result.explained.size() / 2 || result.contradicted_cells > result.cells.size() / 4;
+    if (is_partial && (h.must_hold_everywhere || result.cells.empty())) result.explained.clear();
     return result;
   }
 
@@ -139,10 +164,10 @@ class Fitter {
       if (merit(other) != merit(fits.front()) || h.cause.name == best.cause.name || h.simpler >= 0) continue;
       if (probes_.inputs.empty()) probes_ = make_stimulus(conversion_, 0);
       for (std::size_t i = 0; i < probes_.inputs.size(); ++i) {
-        const InputFacts facts = classify(conversion_, probes_.inputs[i]);
         const std::uint32_t random = probes_.random.empty() ? 0 : probes_.random[i];
-        if (facts.kind <= InputClass::zero || !other.cells.contains({facts.negative, facts.binade})) continue;
-        if (same(best, best.predict(probes_.inputs[i], random), h.predict(probes_.inputs[i], random))) continue;
+        if (!other.cells.contains(cell_of(probes_.inputs[i]))) continue;
+        if (same(best, best.predict(probes_.inputs[i], random), h.predict(probes_.inputs[i], random)))
+          continue;
         rivals.insert({best.cause.name, h.cause.name});
         break;
       }
@@ -153,12 +178,16 @@ class Fitter {
 
   void adopt(Fit f) {
     const Hypothesis& h = hypotheses_[f.hypothesis];
-    // A rounding fault reaches past the largest value only from the binade next to it.
-    for (const std::size_t i : specials_) {
+    // A rounding fault reaches past the largest value only from the binade next to it; another mode has its
+    // own rule for overflow as well.
+    for (const std::size_t i : cells_[kSpecials]) {
       if (!is_open(i) || vote(h, i) != Vote::borne_out) continue;
       const InputFacts facts = classify(conversion_, observations_[i].input);
-      const bool holds_at_top = f.contradicted_cells == 0 || f.cells.contains({facts.negative, conversion_.to().max_exponent()});
-      if (h.explains_specials || (facts.kind == InputClass::past_largest && holds_at_top)) f.explained.push_back(i);
+      const bool holds_at_top =
+          f.contradicted_cells == 0 || f.cells.contains({facts.negative, conversion_.to().max_exponent()});
+      const bool is_near = facts.kind == InputClass::past_largest &&
+                           (h.is_rounding_mode || facts.binade <= conversion_.to().max_exponent());
+      if (h.explains_specials || (is_near && holds_at_top)) f.explained.push_back(i);
     }
     const auto add_cause = [&](Cause cause) {
       if (f.contradicted_cells > 0) cause.behaviour += extent_of(f.cells);
@@ -168,14 +197,16 @@ class Fitter {
     const int own = add_cause(h.cause);
     const int simpler = h.simpler >= 0 ? add_cause(hypotheses_[h.simpler].cause) : -1;
     for (const std::size_t i : f.explained) {
-      explanation_.cause_of[i] = simpler >= 0 && vote(hypotheses_[h.simpler], i) == Vote::borne_out ? simpler : own;
+      explanation_.cause_of[i] =
+          simpler >= 0 && vote(hypotheses_[h.simpler], i) == Vote::borne_out ? simpler : own;
     }
   }
 
   static std::string extent_of(const std::set<Cell>& cells) {
     const auto [low, high] = std::ranges::minmax(cells, {}, &Cell::second);
     const char* sign = "";
-    if (cells.begin()->first == cells.rbegin()->first) sign = cells.begin()->first ? "negative " : "positive ";
+    if (cells.begin()->first == cells.rbegin()->first)
+      sign = cells.begin()->first ? "negative " : "positive ";
     return fmt::format(", for {}inputs of magnitude 2^{} to 2^{}", sign, low.second, high.second + 1);
   }
 
@@ -183,7 +214,6 @@ class Fitter {
   const Observations& observations_;
   std::vector<Hypothesis> hypotheses_;
   std::map<Cell, std::vector<std::size_t>> cells_;
-  std::vector<std::size_t> specials_;
   Stimulus probes_;
   Explanation explanation_;
 };

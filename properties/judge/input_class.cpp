@@ -15,8 +15,7 @@ InputClass class_within_range(const Format& to, int binade, const reference::Bra
   const Fixed half = Fixed{1} << (b.places - 1);
   if (b.remainder == half) return (b.below & 1) == 0 ? tie_to_even_below : tie_to_even_above;
   if (b.remainder < half) return half - b.remainder <= 1 ? just_below_tie : below_tie;
-  const Fixed next_binade = (Fixed{1} << std::max(binade + 1 - to.spacing(binade), 0)) + reference::rank_offset(to, binade);
-  if (b.below + 1 == next_binade) return carry;
+  if (b.below == reference::last_rank_in(to, binade)) return carry;
   return b.remainder - half <= 1 ? just_above_tie : above_tie;
 }
 
@@ -27,7 +26,8 @@ InputFacts classify(const Conversion& conversion, Code input) {
   const Format& from = conversion.from();
   const Format& to = conversion.to();
   const auto x = reference::decode<Fixed>(from, input);
-  if (x.kind != reference::Kind::finite) return {x.kind == reference::Kind::nan ? nan : infinite, x.negative, 0};
+  if (x.kind != reference::Kind::finite)
+    return {x.kind == reference::Kind::nan ? nan : infinite, x.negative, 0};
   if (x.is_zero()) return {zero, x.negative, 0};
   const int binade = x.binade();
   if (binade > to.max_exponent()) return {past_largest, x.negative, binade};

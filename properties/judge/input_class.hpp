@@ -23,9 +23,10 @@ enum class InputClass {
   below_tie,
 };
 constexpr auto names_of(InputClass) {
-  return spellings("NaN", "infinite", "past the largest value", "zero", "below the smallest value", "subnormal input",
-                   "subnormal result", "exact", "halfway, even below", "halfway, even above", "carries into the exponent",
-                   "just above halfway", "just below halfway", "above halfway", "below halfway");
+  return spellings("NaN", "infinite", "past the largest value", "zero", "below the smallest value",
+                   "subnormal input", "subnormal result", "exact", "halfway, even below",
+                   "halfway, even above", "carries into the exponent", "just above halfway",
+                   "just below halfway", "above halfway", "below halfway");
 }
 
 struct InputFacts {

@@ -23,13 +23,15 @@ Observations expect_stimulus(const Conversion& conversion, std::uint64_t seed) {
   const auto [inputs, random] = make_stimulus(conversion, seed);
   Observations observations;
   observations.reserve(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) observations.push_back(expect(conversion, inputs[i], random.empty() ? 0 : random[i]));
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    observations.push_back(expect(conversion, inputs[i], random.empty() ? 0 : random[i]));
   return observations;
 }
 
 /// A sweep lists only what was wrong. A diagnosis needs what was right as well: the stimulus, and the input
 /// after each wrong run. Runs are cut at the stimulus too, so that each piece has one class.
-Observations with_context(const Conversion& conversion, const Observations& wrong, const Observations& stimulus) {
+Observations with_context(const Conversion& conversion, const Observations& wrong,
+                          const Observations& stimulus) {
   Observations all;
   auto point = stimulus.begin();
   for (auto run = wrong.begin(); run != wrong.end(); ++run) {
@@ -42,14 +44,17 @@ Observations with_context(const Conversion& conversion, const Observations& wron
       all.back().last = point->input - 1;
       all.push_back({point->input, run->last, run->random, run->expected, run->actual});
     }
-    const bool right_follows = run + 1 == wrong.end() ? run->last < conversion.from().mask() : run[1].input > run->last + 1;
+    const bool right_follows =
+        run + 1 == wrong.end() ? run->last < conversion.from().mask() : run[1].input > run->last + 1;
     if (right_follows) all.push_back(expect(conversion, run->last + 1));
   }
-  std::copy_if(point, stimulus.end(), std::back_inserter(all), [&](const Observation& o) { return o.input > all.back().last; });
+  std::copy_if(point, stimulus.end(), std::back_inserter(all),
+               [&](const Observation& o) { return o.input > all.back().last; });
   return all;
 }
 
-std::string lone_replay(const Conversion& conversion, const SubjectOrigin& origin, const Diagnosis& diagnosis) {
+std::string lone_replay(const Conversion& conversion, const SubjectOrigin& origin,
+                        const Diagnosis& diagnosis) {
   return call_replay(conversion, origin, {{diagnosis.witness}}, diagnosis.finding.cause);
 }
 
@@ -73,8 +78,11 @@ class Examination {
   }
 
   void run_placements(const Observations& hard_if_all_right) {
-    const bool all_right = std::ranges::all_of(observations_, [&](const Observation& o) { return is_right(o); });
-    for (const Finding& finding : check_placements(rig_, all_right ? hard_if_all_right : hard_values(conversion_, observations_))) add(finding);
+    const bool all_right =
+        std::ranges::all_of(observations_, [&](const Observation& o) { return is_right(o); });
+    for (const Finding& finding :
+         check_placements(rig_, all_right ? hard_if_all_right : hard_values(conversion_, observations_)))
+      add(finding);
   }
 
   /// Returns how many inputs are unspecified, or nothing if a fault stopped it early.
@@ -99,28 +107,36 @@ class Examination {
 
   std::vector<Finding> conclude(bool values_are_complete) && {
     const bool hung = std::ranges::count(findings_, "timeout", &Finding::cause) != 0;
-    for (Diagnosis& diagnosis : values_are_complete ? diagnose(conversion_, observations_) : std::vector<Diagnosis>{}) {
+    for (Diagnosis& diagnosis :
+         values_are_complete ? diagnose(conversion_, observations_) : std::vector<Diagnosis>{}) {
       diagnosis.finding.replay = lone_replay(conversion_, rig_.subject().origin, diagnosis);
-      if (const std::optional<Finding> positional = hung ? std::nullopt : depends_on_position(rig_, diagnosis.witness)) {
+      if (const std::optional<Finding> positional =
+              hung ? std::nullopt : depends_on_position(rig_, diagnosis.witness)) {
         std::erase_if(findings_, [](const Finding& f) { return f.cause == "position"; });
         diagnosis.finding.cause = "position";
-        diagnosis.finding.message = fmt::format("{}; there it {}", positional->message, diagnosis.finding.message);
-        diagnosis.finding.replay = positional->replay.empty() ? recorded_replay(diagnosis) : positional->replay;
+        diagnosis.finding.message =
+            fmt::format("{}; there it {}", positional->message, diagnosis.finding.message);
+        diagnosis.finding.replay =
+            positional->replay.empty() ? recorded_replay(diagnosis) : positional->replay;
       }
       add(diagnosis.finding);
     }
     if (unsteady_ && !hung && std::ranges::count(findings_, "position", &Finding::cause) == 0) {
-      Finding finding = depends_on_position(rig_, *unsteady_).value_or(Finding{"position", "gives different results for one input"});
+      Finding finding = depends_on_position(rig_, *unsteady_)
+                            .value_or(Finding{"position", "gives different results for one input"});
       if (finding.witness.empty()) finding.witness = describe(conversion_, *unsteady_);
       add(finding);
     }
-    if (unlisted_ > 0) findings_.front().message += fmt::format("; {} more wrong inputs are not sorted by cause", unlisted_);
+    if (unlisted_ > 0)
+      findings_.front().message += fmt::format("; {} more wrong inputs are not sorted by cause", unlisted_);
     return std::move(findings_);
   }
 
  private:
   bool is_right(const Observation& o) const { return is_acceptable(conversion_, o.expected, o.actual); }
-  std::string recorded_replay(const Diagnosis& diagnosis) const { return lone_replay(conversion_, {}, diagnosis); }
+  std::string recorded_replay(const Diagnosis& diagnosis) const {
+    return lone_replay(conversion_, {}, diagnosis);
+  }
 
   void add(const Finding& finding) {
     if (std::ranges::count(findings_, finding.cause, &Finding::cause) == 0) findings_.push_back(finding);
@@ -160,7 +176,8 @@ Result result_for(const Conversion& conversion, const std::string& subject) {
 
 }  // namespace
 
-Result judge(const Conversion& conversion, const std::vector<Subject>& subjects, const JudgeOptions& options) {
+Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
+             const JudgeOptions& options) {
   const Observations stimulus = expect_stimulus(conversion, options.seed);
   const Observations hard = hard_values(conversion, stimulus);
   const bool sweeps = options.exhaustive && conversion.from().bits == 32;
@@ -171,7 +188,8 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
   Result result = result_for(conversion, fmt::format("{}", fmt::join(names, ", ")));
   Evidence& evidence = result.evidence;
   evidence.cases = subjects.empty() ? 0 : stimulus.size();
-  evidence.unspecified = std::ranges::count_if(stimulus, [](const Observation& o) { return !o.expected.specified; });
+  evidence.unspecified =
+      std::ranges::count_if(stimulus, [](const Observation& o) { return !o.expected.specified; });
 
   for (const Subject& subject : subjects) {
     Examination examination(conversion, subject, stimulus);
@@ -194,7 +212,8 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
   return result;
 }
 
-Result judge_table(const Conversion& conversion, const RunTable& table, const std::string& name, const SubjectOrigin& origin) {
+Result judge_table(const Conversion& conversion, const RunTable& table, const std::string& name,
+                   const SubjectOrigin& origin) {
   const Format& from = conversion.from();
   const Sweep found = compare_tables(conversion, reference::run_table(conversion), table);
   Result result = result_for(conversion, name);
@@ -202,7 +221,8 @@ Result judge_table(const Conversion& conversion, const RunTable& table, const st
   result.evidence.cases = from.bits < 64 ? from.mask() + 1 : from.mask();  // 2^64 does not fit
   result.evidence.unspecified = found.unspecified;
   if (!found.mismatches.empty()) {
-    for (Diagnosis& diagnosis : diagnose(conversion, with_context(conversion, found.mismatches, expect_stimulus(conversion, 0)))) {
+    for (Diagnosis& diagnosis :
+         diagnose(conversion, with_context(conversion, found.mismatches, expect_stimulus(conversion, 0)))) {
       diagnosis.finding.replay = lone_replay(conversion, origin, diagnosis);
       result.findings.push_back(diagnosis.finding);
     }

@@ -11,7 +11,8 @@ namespace exactile {
 inline bool is_acceptable(const Conversion& conversion, const reference::Outcome& expected, Code actual) {
   if (actual == expected.code || !expected.specified) return true;
   const Format& to = conversion.to();
-  return !conversion.policy().nan_bits_judged && to.is_nan(expected.code) && to.is_nan(actual) && actual <= to.mask();
+  return !conversion.policy().nan_bits_judged && to.is_nan(expected.code) && to.is_nan(actual) &&
+         actual <= to.mask();
 }
 
 /// What a subject gave for the inputs from `input` to `last`, which all have the same expected result.

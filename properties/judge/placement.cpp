@@ -13,28 +13,29 @@ namespace {
 
 constexpr std::size_t kLanes = 64;
 constexpr std::size_t kLongestTail = 2 * kLanes + 2;
-constexpr std::size_t kLongCall = (1 << 16) + 3 * kLanes + 5;
+constexpr std::size_t kLongCall =
+    (1 << 16) + kLanes * kLanes + 5;  // room for every hard value in every lane past 2^16
 
 bool calls_are_cheap(const Rig& rig) { return rig.subject().batch < kLongCall; }
 
 Observations::const_iterator first_wrong(const Rig& rig, const Call& call) {
-  return std::ranges::find_if(call.elements, [&](const Observation& o) { return !is_acceptable(rig.conversion(), o.expected, o.actual); });
+  return std::ranges::find_if(call.elements, [&](const Observation& o) {
+    return !is_acceptable(rig.conversion(), o.expected, o.actual);
+  });
 }
 
-/// `length` elements from the ring of `values`, each repeated `repeats` times.
-Call ring_call(const Observations& values, std::size_t start, std::size_t length, std::size_t repeats, Placement placement) {
-  Call call{{}, placement};
-  call.elements.reserve(length);
-  for (std::size_t next = start % values.size(); call.elements.size() < length; next = next + 1 == values.size() ? 0 : next + 1) {
-    call.elements.insert(call.elements.end(), std::min(repeats, length - call.elements.size()), values[next]);
-  }
-  return call;
+/// `length` elements that go round and round `values`, each one `repeats` times in a row.
+Observations ring_of(const Observations& values, std::size_t length, std::size_t repeats = 1) {
+  Observations ring(length);
+  for (std::size_t i = 0; i < length; ++i) ring[i] = values[i / repeats % values.size()];
+  return ring;
 }
 
 Placement placement_for(std::size_t turn, std::size_t length) {
-  if (turn % 8 == 0) return {};
+  if (turn % 9 == 0) return {};
   if (turn == 1) return {Placement::kAtStart, Placement::kAtStart};
-  return {static_cast<int>((turn + 3 * length) % kLanes), static_cast<int>((5 * turn + turn / 8 + length) % kLanes)};
+  return {static_cast<int>((turn + 3 * length) % kLanes),
+          static_cast<int>((5 * turn + turn / 8 + length) % kLanes)};
 }
 
 }  // namespace
@@ -44,13 +45,21 @@ std::optional<Finding> judge_call(Rig& rig, Call& call) {
   const std::size_t length = call.elements.size();
   Finding finding;
   if (const std::optional<SubjectFault> fault = rig.attempt(call)) {
-    finding = {fault->cause, fmt::format("{}, in a call of {} element{}", fault->what(), length, length == 1 ? "" : "s")};
-    if (length > 0) finding.witness = {{length == 1 ? "input" : "first input", show_code(conversion.from(), call.elements[0].input)}};
+    finding = {fault->cause,
+               fmt::format("{}, in a call of {} element{}", fault->what(), length, length == 1 ? "" : "s")};
+    if (length > 0)
+      finding.witness = {
+          {length == 1 ? "input" : "first input", show_code(conversion.from(), call.elements[0].input)}};
   } else if (const auto wrong = first_wrong(rig, call); wrong != call.elements.end()) {
     const Elements buffers = rig.buffers(length, call.placement);
-    const auto misalignment = [](const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address) % 64; };
-    finding = {"position", fmt::format("is wrong at element {} of {}, with the input {} and the output {} bytes past a 64-byte boundary",
-                                       wrong - call.elements.cbegin(), length, misalignment(buffers.in), misalignment(buffers.out))};
+    const auto misalignment = [](const std::byte* address) {
+      return reinterpret_cast<std::uintptr_t>(address) % 64;
+    };
+    finding = {
+        "position",
+        fmt::format(
+            "is wrong at element {} of {}, with the input {} and the output {} bytes past a 64-byte boundary",
+            wrong - call.elements.cbegin(), length, misalignment(buffers.in), misalignment(buffers.out))};
     finding.witness = describe(conversion, *wrong);
   } else {
     return std::nullopt;
@@ -70,7 +79,9 @@ Finding shrink_call(Rig& rig, Call call, const Finding& failure) {
     return true;
   };
   const auto part = [&](std::size_t begin, std::size_t end) {
-    return Call{{call.elements.begin() + static_cast<std::ptrdiff_t>(begin), call.elements.begin() + static_cast<std::ptrdiff_t>(end)}, call.placement};
+    return Call{{call.elements.begin() + static_cast<std::ptrdiff_t>(begin),
+                 call.elements.begin() + static_cast<std::ptrdiff_t>(end)},
+                call.placement};
   };
   for (std::size_t cut = std::bit_floor(call.elements.size()); cut > 0;) {
     const std::size_t length = call.elements.size();
@@ -101,31 +112,41 @@ Observations hard_values(const Conversion& conversion, const Observations& obser
 std::vector<Finding> check_placements(Rig& rig, const Observations& hard) {
   std::vector<Finding> findings;
   int failed_calls = 0;
-  const auto judge = [&](Call call) {
+  Call call;
+  const auto judge = [&](std::span<const Observation> elements, Placement placement) {
+    call.elements.assign(elements.begin(), elements.end());
+    call.placement = placement;
     const std::optional<Finding> finding = judge_call(rig, call);
     if (!finding) return;
     // Failing calls are dear when each one restarts a process, and after a hang there is no time for more.
     failed_calls += finding->cause == "timeout" ? 1000 : 1;
-    if (std::ranges::count(findings, finding->cause, &Finding::cause) == 0) findings.push_back(shrink_call(rig, std::move(call), *finding));
+    if (std::ranges::count(findings, finding->cause, &Finding::cause) == 0)
+      findings.push_back(shrink_call(rig, call, *finding));
   };
   const auto goes_on = [&] { return failed_calls < 50; };
   if (hard.empty()) return findings;
 
-  judge(ring_call(hard, 0, kLongCall, kLanes, {}));
+  judge(ring_of(hard, kLongCall, kLanes), {});
+  const Observations ring = ring_of(hard, kLongCall / 4);
   if (!calls_are_cheap(rig)) {
     for (const std::size_t length : {1, 3, 15, 63}) {
-      if (goes_on()) judge(ring_call(hard, length, length, 1, {}));
+      if (goes_on()) judge(std::span(ring).subspan(length, length), {});
     }
     return findings;
   }
-  if (goes_on()) judge({});
+  if (goes_on()) judge({}, {});
   for (std::size_t length = 1; length <= kLongestTail; ++length) {
-    for (std::size_t turn = 0; turn < std::max(hard.size(), kLanes) && goes_on(); ++turn) {
-      judge(ring_call(hard, turn, length, 1, placement_for(turn, length)));
+    // Every hard value and offset for the tails of one vector, and some of each for those of an unrolled
+    // loop.
+    const std::size_t stride = length <= kLanes + 2 ? 1 : 8;
+    for (std::size_t turn = length % stride; turn < std::max(hard.size(), kLanes) && goes_on();
+         turn += stride) {
+      judge(std::span(ring).subspan(turn, length), placement_for(turn, length));
     }
   }
-  for (std::size_t length = 4 * kLanes; length < kLongCall && goes_on(); length *= 2) {
-    for (const std::size_t near : {length - 1, length + 1}) judge(ring_call(hard, near, near, 1, placement_for(near, near)));
+  for (std::size_t length = 4 * kLanes; length < ring.size() && goes_on(); length *= 4) {
+    for (const std::size_t near : {length - 1, length + 1})
+      judge(std::span(ring).first(near), placement_for(near, near));
   }
   return findings;
 }
@@ -134,14 +155,17 @@ std::optional<Finding> depends_on_position(Rig& rig, const Observation& wrong) {
   std::optional<std::pair<Call, Finding>> failure;
   bool ever_right = false;
   for (const std::size_t length : {std::size_t{1}, 16 * kLanes + 3}) {
-    Call call = ring_call({wrong}, 0, length, 1, {});
+    Call call{Observations(length, wrong)};
     const std::optional<Finding> finding = judge_call(rig, call);
     if (finding && finding->cause != "position") continue;
-    ever_right = ever_right || std::ranges::any_of(call.elements, [&](const Observation& o) { return is_acceptable(rig.conversion(), o.expected, o.actual); });
+    ever_right = ever_right || std::ranges::any_of(call.elements, [&](const Observation& o) {
+                   return is_acceptable(rig.conversion(), o.expected, o.actual);
+                 });
     if (finding && !failure) failure = {call, *finding};
   }
   if (!ever_right) return std::nullopt;
-  return failure ? shrink_call(rig, failure->first, failure->second) : Finding{"position", "is wrong only among other inputs"};
+  return failure ? shrink_call(rig, failure->first, failure->second)
+                 : Finding{"position", "is wrong only among other inputs"};
 }
 
 }  // namespace exactile

@@ -16,7 +16,8 @@ Subject subject_of(const Conversion& conversion, const Json& file) {
   const Json& origin = file.at("subject");
   const std::string kind = origin.value("kind", "recorded");
   if (kind == "kernel") {
-    return kernel_subject(conversion, find_named(simd_targets(), origin.at("target").get<std::string>(), "SIMD target for this CPU"));
+    return kernel_subject(conversion, find_named(simd_targets(), origin.at("target").get<std::string>(),
+                                                 "SIMD target for this CPU"));
   }
   if (kind == "model") {
     ConversionRequest request = conversion.request();
@@ -27,11 +28,21 @@ Subject subject_of(const Conversion& conversion, const Json& file) {
   Format storage = conversion.to();
   storage.bits = 8 * storage.bytes();  // a faulty output may have stray bits
   const std::vector<Code> outputs = codes_of(storage, file.at("outputs"));
-  require(outputs.size() == file.at("inputs").size(), "it has {} inputs but {} outputs", file.at("inputs").size(), outputs.size());
-  return function_subject("recorded outputs", [bytes = pack_codes(outputs, storage.bytes())](const Elements& e) { std::ranges::copy(bytes, e.out); });
+  require(outputs.size() == file.at("inputs").size(), "it has {} inputs but {} outputs",
+          file.at("inputs").size(), outputs.size());
+  return function_subject("recorded outputs", [bytes = pack_codes(outputs, storage.bytes())](
+                                                  const Elements& e) { std::ranges::copy(bytes, e.out); });
 }
 
 }  // namespace
+
+Json parse_json(const std::string& text) {
+  static constexpr int kMaxDepth = 32;
+  return Json::parse(text, [](int depth, auto, auto&) {
+    require(depth <= kMaxDepth, "it nests more than {} deep", kMaxDepth);
+    return true;
+  });
+}
 
 std::string replay_text(const char* kind, const std::string& id, Json body) {
   body.update({{"schema", kReplaySchema}, {"kind", kind}, {"id", id}});
@@ -40,14 +51,19 @@ std::string replay_text(const char* kind, const std::string& id, Json body) {
 
 Json conversion_json(const Conversion& conversion) {
   const ConversionRequest& request = conversion.request();
-  return {{"from", request.from.label()}, {"to", request.to.label()}, {"round", name_of(request.rounding.value_or(conversion.policy().rounding))},
-          {"saturate", request.saturate}, {"profile", request.profile}, {"random_bits", request.random_bits}};
+  return {{"from", request.from.label()},
+          {"to", request.to.label()},
+          {"round", name_of(request.rounding.value_or(conversion.policy().rounding))},
+          {"saturate", request.saturate},
+          {"profile", request.profile},
+          {"random_bits", request.random_bits}};
 }
 
 Conversion conversion_of(const Json& json) {
-  return Conversion({find_format(json.at("from").get<std::string>()), find_format(json.at("to").get<std::string>()),
-                     parse_name<Rounding>(json.at("round").get<std::string>(), "rounding mode"), json.at("saturate"),
-                     json.at("profile"), json.at("random_bits")});
+  return Conversion({find_format(json.at("from").get<std::string>()),
+                     find_format(json.at("to").get<std::string>()),
+                     parse_name<Rounding>(json.at("round").get<std::string>(), "rounding mode"),
+                     json.at("saturate"), json.at("profile"), json.at("random_bits")});
 }
 
 Json codes_json(const Format& format, std::span<const Code> codes) {
@@ -60,14 +76,20 @@ std::vector<Code> codes_of(const Format& format, const Json& json) {
   std::vector<Code> codes;
   for (const std::string& text : json.get<std::vector<std::string>>()) {
     const char* last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.starts_with("0x") ? text.data() + 2 : last, last, codes.emplace_back(), 16);
-    require(error == std::errc{} && end == last && codes.back() <= format.mask(), "'{}' is not a {} code", text.substr(0, 40), format.name);
+    const auto [end, error] =
+        std::from_chars(text.starts_with("0x") ? text.data() + 2 : last, last, codes.emplace_back(), 16);
+    require(error == std::errc{} && end == last && codes.back() <= format.mask(), "'{}' is not a {} code",
+            text.substr(0, 40), format.name);
   }
   return codes;
 }
 
-std::string call_replay(const Conversion& conversion, const SubjectOrigin& origin, const Call& call, const std::string& cause) {
-  Json body = {{"conversion", conversion_json(conversion)}, {"subject", origin}, {"cause", cause}, {"placement", {call.placement.in, call.placement.out}}};
+std::string call_replay(const Conversion& conversion, const SubjectOrigin& origin, const Call& call,
+                        const std::string& cause) {
+  Json body = {{"conversion", conversion_json(conversion)},
+               {"subject", origin},
+               {"cause", cause},
+               {"placement", {call.placement.in, call.placement.out}}};
   for (const Observation& element : call.elements) {
     body["inputs"].push_back(conversion.from().hex(element.input));
     body["outputs"].push_back(conversion.to().hex(element.actual));
@@ -82,11 +104,13 @@ Result replay_call(const Json& file) {
   const Subject subject = subject_of(conversion, file);
   Call call{{}, {file.at("placement").at(0), file.at("placement").at(1)}};
   for (const Code input : codes_of(conversion.from(), file.at("inputs"))) {
-    const std::uint32_t random = conversion.needs_random_bits() ? file.at("random").at(call.elements.size()).get<std::uint32_t>() : 0;
+    const std::uint32_t random =
+        conversion.needs_random_bits() ? file.at("random").at(call.elements.size()).get<std::uint32_t>() : 0;
     call.elements.push_back({input, input, random, reference::convert(conversion, input, random), 0});
   }
   Result result{.id = conversion.id(), .subject = subject.name, .evidence = {.cases = call.elements.size()}};
-  result.evidence.unspecified = std::ranges::count_if(call.elements, [](const Observation& o) { return !o.expected.specified; });
+  result.evidence.unspecified =
+      std::ranges::count_if(call.elements, [](const Observation& o) { return !o.expected.specified; });
   Rig rig(conversion, subject);
   if (std::optional<Finding> finding = judge_call(rig, call)) {
     // One call is too little to diagnose from; the run that saved it had the rest.

@@ -10,6 +10,9 @@ namespace exactile {
 constexpr int kReplaySchema = 1;
 constexpr std::uintmax_t kMaxReplayBytes = std::uintmax_t{256} << 20;
 
+/// Refuses nesting deeper than any of our files has.
+nlohmann::json parse_json(const std::string& text);
+
 /// The text of a replay file: its schema, `kind`, the check's `id`, and the fields of `body`.
 std::string replay_text(const char* kind, const std::string& id, nlohmann::json body);
 
@@ -20,7 +23,8 @@ nlohmann::json codes_json(const Format& format, std::span<const Code> codes);
 std::vector<Code> codes_of(const Format& format, const nlohmann::json& json);
 
 /// Holds the call's real inputs, so that it replays whatever the stimulus of a later version is.
-std::string call_replay(const Conversion& conversion, const SubjectOrigin& origin, const Call& call, const std::string& cause);
+std::string call_replay(const Conversion& conversion, const SubjectOrigin& origin, const Call& call,
+                        const std::string& cause);
 /// Makes the saved call again. It fails if the fault is still there.
 Result replay_call(const nlohmann::json& file);
 

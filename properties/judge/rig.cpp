@@ -19,6 +19,15 @@ std::byte* place(const GuardedMemory& memory, std::size_t count, int slack, int 
   return slack == Placement::kAtStart ? memory.begin() : memory.end() - (count + slack) * bytes;
 }
 
+/// The buffers here are aligned to their elements.
+template <class Element, class Visit>
+void for_each_code(std::byte* codes, int bytes, std::span<Element> elements, Visit visit) {
+  with_storage_type(bytes, [&]<class Stored>(Stored) {
+    auto* code = reinterpret_cast<Stored*>(codes);
+    for (Element& element : elements) visit(*code++, element);
+  });
+}
+
 }  // namespace
 
 GuardedMemory::GuardedMemory(std::size_t bytes) : size_((bytes + kGuard - 1) / kGuard * kGuard) {
@@ -40,8 +49,10 @@ Rig::Rig(const Conversion& conversion, const Subject& subject)
 
 Elements Rig::buffers(std::size_t count, Placement placement) const {
   const auto is_valid = [](int slack) { return slack >= Placement::kAtStart && slack <= kRedZone; };
-  require(count <= kMaxElements && is_valid(placement.in) && is_valid(placement.out), "a call is too long, or misplaced");
-  return {place(in_, count, placement.in, conversion_.from().bytes()), place(out_, count, placement.out, conversion_.to().bytes()), count};
+  require(count <= kMaxElements && is_valid(placement.in) && is_valid(placement.out),
+          "a call is too long, or misplaced");
+  return {place(in_, count, placement.in, conversion_.from().bytes()),
+          place(out_, count, placement.out, conversion_.to().bytes()), count};
 }
 
 // Each output starts as its expected code with some bits flipped, so that one left alone can never pass.
@@ -49,24 +60,28 @@ void Rig::call_with_fill(std::span<const Observation> elements, const Elements& 
   const int in_bytes = conversion_.from().bytes();
   const int out_bytes = conversion_.to().bytes();
   auto* in = const_cast<std::byte*>(buffers.in);
-  for (std::size_t i = 0; i < elements.size(); ++i) {
-    store_code(in, i, in_bytes, elements[i].input);
-    store_code(buffers.out, i, out_bytes, elements[i].expected.code ^ flip);
-  }
+  for_each_code(in, in_bytes, elements, [](auto& code, const Observation& o) { code = o.input; });
+  for_each_code(buffers.out, out_bytes, elements,
+                [=](auto& code, const Observation& o) { code = o.expected.code ^ flip; });
   std::byte* out_end = buffers.out + elements.size() * out_bytes;
   const std::span before(buffers.out - std::min(kRedZone, buffers.out - out_.begin()), buffers.out);
   const std::span after(out_end, std::min(kRedZone, out_.end() - out_end));
-  for (const auto zone : {before, after}) std::ranges::fill(zone, kRedZoneFill);
+  for (const auto zone : {before, after})
+    std::memset(zone.data(), static_cast<int>(kRedZoneFill), zone.size());
 
   call_(buffers);
 
   for (const auto zone : {before, after}) {
-    if (zone.empty() || (zone[0] == kRedZoneFill && std::memcmp(zone.data(), zone.data() + 1, zone.size() - 1) == 0)) continue;
-    throw SubjectFault("out-of-bounds", fmt::format("writes {} its output", zone.data() == out_end ? "past the end of" : "before the start of"));
+    if (zone.empty() ||
+        (zone[0] == kRedZoneFill && std::memcmp(zone.data(), zone.data() + 1, zone.size() - 1) == 0))
+      continue;
+    throw SubjectFault("out-of-bounds",
+                       fmt::format("writes {} its output",
+                                   zone.data() == out_end ? "past the end of" : "before the start of"));
   }
-  for (std::size_t i = 0; i < elements.size(); ++i) {
-    if (load_code(in, i, in_bytes) != elements[i].input) throw SubjectFault("out-of-bounds", "writes to its input");
-  }
+  for_each_code(in, in_bytes, elements, [](Code code, const Observation& o) {
+    if (code != o.input) throw SubjectFault("out-of-bounds", "writes to its input");
+  });
 }
 
 void Rig::run(std::span<Observation> elements, Placement placement) {
@@ -82,14 +97,15 @@ void Rig::run(std::span<Observation> elements, Placement placement) {
   const Code first_flip = (top | 0x5555555555555555) & conversion_.to().mask();
   call_with_fill(elements, placed, first_flip);
   bool suspect = false;
-  for (std::size_t i = 0; i < elements.size(); ++i) {
-    elements[i].actual = load_code(placed.out, i, bytes);
-    suspect = suspect || elements[i].actual == (elements[i].expected.code ^ first_flip);
-  }
+  for_each_code(placed.out, bytes, elements, [&](Code code, Observation& o) {
+    o.actual = code;
+    if (code == (o.expected.code ^ first_flip)) suspect = true;
+  });
   if (!suspect) return;
   call_with_fill(elements, placed, top);
   for (std::size_t i = 0; i < elements.size(); ++i) {
-    if (elements[i].actual == (elements[i].expected.code ^ first_flip) && load_code(placed.out, i, bytes) == (elements[i].expected.code ^ top)) {
+    if (elements[i].actual == (elements[i].expected.code ^ first_flip) &&
+        load_code(placed.out, i, bytes) == (elements[i].expected.code ^ top)) {
       throw SubjectFault("unwritten", fmt::format("leaves output element {} unwritten", i));
     }
   }

@@ -21,8 +21,10 @@ std::vector<Binade> binades_of(const Format& from) {
   for (int bit = 0; bit < (from.is_integer() ? from.bits : from.mantissa_bits); ++bit) {
     binades.push_back({Code{1} << bit, bit, first_exponent + bit});
   }
-  for (int exponent = from.min_exponent(); !from.is_integer() && exponent <= from.max_exponent(); ++exponent) {
-    binades.push_back({static_cast<Code>(exponent - from.min_exponent() + 1) << from.mantissa_bits, from.mantissa_bits, exponent});
+  for (int exponent = from.min_exponent(); !from.is_integer() && exponent <= from.max_exponent();
+       ++exponent) {
+    binades.push_back({static_cast<Code>(exponent - from.min_exponent() + 1) << from.mantissa_bits,
+                       from.mantissa_bits, exponent});
   }
   return binades;
 }
@@ -55,11 +57,13 @@ class Magnitudes {
     for (int i = 0; i < (in_range ? 24 : 4); ++i) {
       const Code mantissa = random_.next() & low_bits(binade.width);
       codes_.push_back(binade.base + mantissa);
-      if (conversion_.policy().rounding == Rounding::hybrid && in_range) add_hybrid_threshold(binade, mantissa, dropped);
+      if (conversion_.policy().rounding == Rounding::hybrid && in_range)
+        add_hybrid_threshold(binade, mantissa, dropped);
     }
     if (!in_range) return;
     for (int bit = 0; bit < binade.width; ++bit) {
-      if (binade.width < 32 || dropped > 0 || bit == binade.exponent % 32) codes_.push_back(binade.base + (Code{1} << bit));
+      if (binade.width < 32 || dropped > 0 || bit == binade.exponent % 32)
+        codes_.push_back(binade.base + (Code{1} << bit));
     }
     if (dropped > 0 && dropped <= binade.width) add_boundaries(binade, dropped);
   }
@@ -75,12 +79,14 @@ class Magnitudes {
         codes_.insert(codes_.end(), {value + bit, value + half + bit, value + half - bit});
       }
     };
-    for (Code kept = 0; conversion_.to().bits <= 16 && kept <= last; ++kept) add_value(kept, conversion_.to().bits <= 8);
+    for (Code kept = 0; conversion_.to().bits <= 16 && kept <= last; ++kept)
+      add_value(kept, conversion_.to().bits <= 8);
     for (const Code kept : {Code{0}, last, random_.next() | 1, random_.next() << 1}) add_value(kept, true);
     for (const Code kept : {Code{1}, last - 1}) add_value(kept, false);
   }
 
-  /// SR14 compares the top 14 dropped bits with the last 14. The two overlap, so iterate until they are equal.
+  /// SR14 compares the top 14 dropped bits with the last 14. The two overlap, so iterate until they are
+  /// equal.
   void add_hybrid_threshold(const Binade& binade, Code mantissa, int dropped) {
     if (dropped < 14) return;
     for (int round = 0; round < 4; ++round) {
@@ -106,7 +112,8 @@ std::vector<Code> chosen_inputs(const Conversion& conversion, Random& random) {
   const std::size_t positives = inputs.size();
   if (from.is_integer()) inputs.push_back(from.sign_bit());
   for (std::size_t i = from.is_integer() ? 1 : 0; i < positives; ++i) {
-    inputs.push_back(from.is_integer() ? (0 - inputs[positives - i]) & from.mask() : inputs[i] | from.sign_bit());
+    inputs.push_back(from.is_integer() ? (0 - inputs[positives - i]) & from.mask()
+                                       : inputs[i] | from.sign_bit());
   }
   return inputs;
 }
@@ -115,7 +122,8 @@ std::vector<Code> chosen_inputs(const Conversion& conversion, Random& random) {
 std::uint32_t random_bits_for(const Conversion& conversion, Code input, Random& random) {
   const int bits = conversion.policy().random_bits;
   const Code tipping_point = 0 - Code{classify(conversion, input).fraction >> (32 - bits)};
-  const std::array<Code, 8> choices = {tipping_point, tipping_point, tipping_point - 1, tipping_point - 1, 0, ~Code{0}, random.next(), random.next()};
+  const std::array<Code, 8> choices = {tipping_point, tipping_point, tipping_point - 1, tipping_point - 1, 0,
+                                       ~Code{0},      random.next(), random.next()};
   return static_cast<std::uint32_t>(choices.at(random.next() % choices.size()) & low_bits(bits));
 }
 
@@ -132,7 +140,8 @@ Stimulus make_stimulus(const Conversion& conversion, std::uint64_t seed) {
     for (Code i = 0; i < repeats << conversion.from().bits; ++i) stimulus.inputs.push_back(i / repeats);
   }
   if (conversion.needs_random_bits()) {
-    for (const Code input : stimulus.inputs) stimulus.random.push_back(random_bits_for(conversion, input, random));
+    for (const Code input : stimulus.inputs)
+      stimulus.random.push_back(random_bits_for(conversion, input, random));
   }
   return stimulus;
 }

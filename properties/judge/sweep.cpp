@@ -19,8 +19,8 @@ void record(Sweep& sweep, const Conversion& conversion, const Observation& o, st
   if (!o.expected.specified) sweep.unspecified += o.count();
   if (is_acceptable(conversion, o.expected, o.actual)) return;
   Observations& list = sweep.mismatches;
-  if (!list.empty() && list.back().last + 1 == o.input && list.back().expected == o.expected && list.back().actual == o.actual &&
-      !conversion.needs_random_bits()) {
+  if (!list.empty() && list.back().last + 1 == o.input && list.back().expected == o.expected &&
+      list.back().actual == o.actual && !conversion.needs_random_bits()) {
     list.back().last = o.last;
   } else if (list.size() < limit) {
     list.push_back(o);
@@ -29,9 +29,12 @@ void record(Sweep& sweep, const Conversion& conversion, const Observation& o, st
   }
 }
 
-/// How many of the `count` codes equal the first. The C library's memcmp has the widest vectors that the CPU does.
+/// How many of the `count` codes equal the first. The C library's memcmp has the widest vectors that the CPU
+/// does.
 std::size_t leading_equal(const std::byte* codes, std::size_t count, int bytes) {
-  const auto all_equal = [&](std::size_t from, std::size_t n) { return std::memcmp(codes + (from - 1) * bytes, codes + from * bytes, n * bytes) == 0; };
+  const auto all_equal = [&](std::size_t from, std::size_t n) {
+    return std::memcmp(codes + (from - 1) * bytes, codes + from * bytes, n * bytes) == 0;
+  };
   if (all_equal(1, count - 1)) return count;
   std::size_t equal = 1;
   for (const std::size_t step : {256, 1}) {
@@ -52,7 +55,10 @@ void fill_consecutive(std::uint32_t* inputs, std::uint32_t first, std::size_t co
 class Sweeper {
  public:
   Sweeper(const Conversion& conversion, const Subject& subject, const RunTable& runs, std::uint64_t seed)
-      : conversion_(conversion), runs_(runs), seed_(seed), rig_(conversion, subject),
+      : conversion_(conversion),
+        runs_(runs),
+        seed_(seed),
+        rig_(conversion, subject),
         elements_(rig_.buffers(std::clamp<std::size_t>(std::bit_floor(subject.batch), 1024, 1 << 20))),
         random_(conversion.needs_random_bits() ? elements_.count : 0) {
     if (!random_.empty()) elements_.random = random_.data();
@@ -73,10 +79,14 @@ class Sweeper {
 
  private:
   void call(Code first) {
-    fill_consecutive(reinterpret_cast<std::uint32_t*>(const_cast<std::byte*>(elements_.in)), static_cast<std::uint32_t>(first), elements_.count);
-    // The last call's outputs are mostly right for this one too, and would hide a subject that writes nothing.
+    fill_consecutive(reinterpret_cast<std::uint32_t*>(const_cast<std::byte*>(elements_.in)),
+                     static_cast<std::uint32_t>(first), elements_.count);
+    // The last call's outputs are mostly right for this one too, and would hide a subject that writes
+    // nothing.
     const int bytes = conversion_.to().bytes();
-    std::memset(elements_.out, static_cast<int>(reference::convert(conversion_, first).code >> (8 * bytes - 8) ^ 0x55), elements_.count * bytes);
+    std::memset(elements_.out,
+                static_cast<int>(reference::convert(conversion_, first).code >> (8 * bytes - 8) ^ 0x55),
+                elements_.count * bytes);
     try {
       rig_.call(elements_);
     } catch (const SubjectFault& fault) {
@@ -87,7 +97,8 @@ class Sweeper {
   void compare_each(Sweep& found, Code first) const {
     for (std::size_t i = 0; i < elements_.count; ++i) {
       const std::uint32_t random = random_.empty() ? 0 : random_[i];
-      const Observation o{first + i, first + i, random, reference::convert(conversion_, first + i, random), load_code(elements_.out, i, conversion_.to().bytes())};
+      const Observation o{first + i, first + i, random, reference::convert(conversion_, first + i, random),
+                          load_code(elements_.out, i, conversion_.to().bytes())};
       record(found, conversion_, o, kMaxListedInStripe);
     }
   }
@@ -97,8 +108,15 @@ class Sweeper {
     auto run = std::ranges::lower_bound(runs_, first, {}, &OutputRun::last);
     for (std::size_t i = 0; i < elements_.count;) {
       if (first + i > run->last) ++run;
-      const std::size_t same = leading_equal(elements_.out + i * bytes, std::min<Code>(elements_.count - i, run->last - first - i + 1), bytes);
-      record(found, conversion_, {first + i, first + i + same - 1, 0, {run->output, run->specified}, load_code(elements_.out, i, bytes)}, kMaxListedInStripe);
+      const std::size_t same = leading_equal(
+          elements_.out + i * bytes, std::min<Code>(elements_.count - i, run->last - first - i + 1), bytes);
+      record(found, conversion_,
+             {first + i,
+              first + i + same - 1,
+              0,
+              {run->output, run->specified},
+              load_code(elements_.out, i, bytes)},
+             kMaxListedInStripe);
       i += same;
     }
   }
@@ -113,7 +131,8 @@ class Sweeper {
 
 }  // namespace
 
-Sweep sweep(const Conversion& conversion, const Subject& subject, std::uint64_t seed, const Progress& progress) {
+Sweep sweep(const Conversion& conversion, const Subject& subject, std::uint64_t seed,
+            const Progress& progress) {
   const RunTable runs = reference::has_run_table(conversion) ? reference::run_table(conversion) : RunTable{};
   std::vector<Sweep> stripes(kStripes);
   std::atomic<std::int64_t> next = 0;
@@ -143,7 +162,8 @@ Sweep compare_tables(const Conversion& conversion, const RunTable& expected, con
   Code first = 0;
   for (auto want = expected.begin(), got = actual.begin(); want != expected.end() && got != actual.end();) {
     const Code last = std::min(want->last, got->last);
-    record(found, conversion, {first, last, 0, {want->output, want->specified}, got->output}, ~std::size_t{0});
+    record(found, conversion, {first, last, 0, {want->output, want->specified}, got->output},
+           ~std::size_t{0});
     want += want->last == last ? 1 : 0;
     got += got->last == last ? 1 : 0;
     first = last + 1;

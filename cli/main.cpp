@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/arguments.hpp"
+#include "core/error.hpp"
+
+namespace exactile::cli {
+namespace {
+
+constexpr int kCouldNotCheck = 2;
+
+void add_conversion(CLI::App& command, ConversionArguments& c) {
+  CLI::App& group = *command.add_option_group("Conversion");
+  group.add_option("--from", c.from, "Source format; see `exactile list formats`");
+  group.add_option("--to", c.to, "Target format");
+  group.add_option("--round", c.round,
+                   "nearest-even, nearest-away, toward-zero, up, down, odd, hybrid or stochastic");
+  group.add_flag("--saturate", c.saturate, "Overflow and infinities give the largest value");
+  group.add_option("--profile", c.profile,
+                   "Follow an outside library or device; see `exactile list profiles`");
+  group.add_option("--scale", c.scale, "The quarter's scale: value = code * 2^scale");
+  group.add_option("--from-scale", c.from_scale, "The source quarter's scale");
+  group.add_option("--to-scale", c.to_scale, "The target quarter's scale");
+  group.add_option("--metadata", c.metadata, "The quarter's metadata byte, which gives format and scale")
+      ->check(CLI::Range(0, 255));
+  group.add_option("--random-bits", c.random_bits,
+                   "Random bits for each stochastic rounding, 1 to 32 (default 16)");
+}
+
+void add_reporting(CLI::App& command, Arguments& a) {
+  CLI::App& group = *command.add_option_group("Report");
+  group.add_option("--out", a.out, "Folder for results.json, junit.xml, report.html and replay files");
+  group.add_option("--label", a.label, "The subject's name");
+  group.add_option("--meta", a.meta, "KEY=VALUE to record, such as a device or firmware; repeatable")
+      ->allow_extra_args(false);
+}
+
+void add_op(CLI::App& command, Arguments& a) {
+  command.add_option("op", a.op, "See `exactile list ops`")->required();
+  command.add_option("--planner", a.planner, "balanced (default) or published");
+  command.add_option("--machine", a.machine, "A name from `exactile list machines`, or a .toml file");
+}
+
+void add_seed(CLI::App& command, Arguments& a, const char* help) {
+  command.add_option("--seed", a.seed, help)->check(CLI::NonNegativeNumber);
+}
+
+int run(int argc, char** argv) {
+  Arguments a{.command_line = fmt::format("{}", fmt::join(argv, argv + argc, " "))};
+  CLI::App app(
+      "Exactile checks low-precision accelerator code: every bit for every input, every tiling for every "
+      "shape.\n"
+      "Exit status: 0 conforms, 1 does not, 2 could not check.",
+      "exactile");
+  app.set_version_flag("--version", "exactile " EXACTILE_VERSION);
+  app.require_subcommand(0, 1);
+  int status = kCouldNotCheck;
+  const auto command = [&](const char* name, const char* help, int (*action)(const Arguments&)) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&, action] { status = action(a); });
+  };
+
+  command("list", "Show formats, modes, profiles, ops, machines, targets and checks", list_command)
+      .add_option("what", a.words, "Only these lists");
+
+  CLI::App& check = command("check", "Run the built-in suite, or judge one conversion", check_command);
+  check.add_option("patterns", a.words, "Globs over check ids, such as 'convert/float32/*' or law");
+  add_seed(check, a, "Seed for all sampling (default 1)");
+  check.add_flag("--full", a.full, "Every mode, scale and SIMD target of every pair");
+  check.add_flag("--exhaustive", a.exhaustive, "Sweep all 2^32 inputs of 32-bit sources");
+  check.add_option("--machine", a.machine, "Simulate only this machine: a name or a .toml file");
+  add_conversion(check, a.conversion);
+  add_reporting(check, a);
+
+  CLI::App& prove =
+      command("prove", "Prove the planners for every shape, and the rounding core for every 64-bit input",
+              prove_command);
+  prove.add_option("patterns", a.words, "Globs over proof ids");
+  prove.add_flag("--full", a.full, "Also every mode of every provable conversion");
+  prove.add_option("--export", a.export_folder, "Folder for each obligation as SMT-LIB 2");
+  add_reporting(prove, a);
+
+  CLI::App& verify = command("verify", "Judge a run table", verify_command);
+  verify.add_option("--table", a.table, "CSV of first,last,output in 0x hex, covering every input")
+      ->required();
+  add_conversion(verify, a.conversion);
+  add_reporting(verify, a);
+
+  add_conversion(command("table", "Print the reference's run table", table_command), a.conversion);
+
+  CLI::App& convert = command("convert", "Convert a .npy or .bin file", convert_command);
+  convert.add_option("in", a.input, "Input file")->required();
+  convert.add_option("out", a.output, "Output file")->required();
+  convert.add_option("--engine", a.engine, "reference, simulator or native (default)");
+  convert.add_option("--machine", a.machine, "The simulator's machine (default ipu-mk2)");
+  convert.add_option("--random", a.random, "File with each element's random bits, for stochastic rounding");
+  add_seed(convert, a, "Seed for those bits instead (default 1)");
+  add_conversion(convert, a.conversion);
+
+  CLI::App& run_op =
+      command("run", "Run a tiled op on files, and write out.npy in the --out folder", run_command);
+  add_op(run_op, a);
+  run_op.add_option(
+      "keys", a.words,
+      "KEY=VALUE; a tensor's value is a file, with NAME.format= and NAME.shape= if it needs them");
+  run_op.add_option("--engine", a.engine, "reference, simulator or native (default)");
+  add_reporting(run_op, a);
+
+  CLI::App& plan = command("plan", "Print an op's plan as JSON", plan_command);
+  add_op(plan, a);
+  plan.add_option("case", a.input, "JSON file with each tensor's shape, and the attributes")->required();
+
+  CLI::App& replay =
+      command("replay", "Run a saved failure again; exit status 1 if it reproduces", replay_command);
+  replay.add_option("file", a.input, "A file from a report's failures folder")->required();
+  add_reporting(replay, a);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kCouldNotCheck;
+  }
+  if (app.get_subcommands().empty()) fmt::print(stderr, "{}", app.help());
+  require(std::fflush(stdout) == 0, "cannot write to standard output");
+  return status;
+}
+
+}  // namespace
+}  // namespace exactile::cli
+
+int main(int argc, char** argv) {
+  try {
+    return exactile::cli::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "exactile: %s\n", error.what());
+    return exactile::cli::kCouldNotCheck;
+  }
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "cli/arguments.hpp"
+#include "core/result.hpp"
+
+namespace exactile::cli {
+
+/// One line that rewrites itself, if standard error is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void show(double fraction, std::string_view activity);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point shown_ = start_;
+};
+
+/// A run with its label, metadata and environment. Bad --meta or --out is refused here, before any work.
+Run begin_run(const Arguments& arguments, const std::string& default_label);
+
+/// Prints the findings and the verdict, writes the reports if --out was given, and returns the exit status.
+int finish_run(const Arguments& arguments, const Run& run);
+
+}  // namespace exactile::cli

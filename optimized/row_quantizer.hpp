@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/ops/scatter.hpp"
+#include "optimized/converter.hpp"
+
+namespace exactile {
+
+/// The scatter's arithmetic: widen, scale, add the zero point, narrow. It chains the conversion and broadcast
+/// loops through a buffer that stays in the first-level cache.
+class RowQuantizer {
+ public:
+  /// Scales and zero points as float32.
+  struct Channels {
+    std::vector<float> scales;
+    std::vector<float> zero_points;
+  };
+
+  RowQuantizer(const Scatter& op, const SimdTarget& target);
+
+  void widen(const std::byte* scales, const std::byte* zero_points, std::int64_t columns,
+             Channels& into) const;
+  /// Pitches are in elements.
+  void operator()(const Channels& channels, std::int64_t rows, const std::byte* in, std::int64_t in_pitch,
+                  std::byte* out, std::int64_t out_pitch) const;
+
+ private:
+  void run(const Channels& channels, std::int64_t first_column, std::int64_t columns, std::int64_t rows,
+           const std::byte* in, std::byte* out) const;
+
+  const SimdTarget& target_;
+  Operation scaling_;
+  Arithmetic arithmetic_;
+  Converter widen_updates_;
+  Converter widen_scales_;
+  std::optional<Converter> widen_zero_points_;
+  Converter narrow_;
+};
+
+}  // namespace exactile

@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "optimized/simd/float_mode.hpp"
+#include "optimized/simd/op_loops.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "optimized/simd/broadcast_loop.cpp"
+#include <hwy/foreach_target.h>
+
+#include "optimized/simd/floats-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace exactile::HWY_NAMESPACE {
+namespace {
+
+Floats flushed_to_zero(Floats x) {
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), splat(0x1p-126F)), hn::And(x, splat(-0.0F)), x);
+}
+
+// Halves are widened, and float32 is wide enough that its result rounds to half as if once.
+template <class T, class Apply>
+HWY_FLATTEN void apply_to_row(const BroadcastRow& row, const std::byte* data, const std::byte* b,
+                              std::byte* out, OnOverflow overflow, Apply apply) {
+  const auto step = [&](std::int64_t at, const std::byte* operands, std::int64_t column, std::int64_t count) {
+    store_floats<T>(apply(load_floats<T>(data, at, count), load_floats<T>(operands, column, count)), out, at,
+                    count, overflow);
+  };
+  constexpr std::int64_t kLongestPattern = 512;
+  const auto [length, blocks] = row;
+  if (length % kFloats == 0 ? length > 2 * kFloats : length > kLongestPattern || blocks == 1) {
+    for (std::int64_t start = 0; start < length * blocks; start += length) {
+      for_each_vector(
+          length, [&](std::int64_t column, std::int64_t count) { step(start + column, b, column, count); });
+    }
+    return;
+  }
+  // A short B is written out a vector past its end, so that the data can go by in whole vectors.
+  std::array<std::byte, (kLongestPattern + kFloats) * sizeof(T)> pattern;
+  std::memcpy(pattern.data(), b, length * sizeof(T));
+  for (std::size_t i = 0; i < kFloats; ++i)
+    std::memcpy(&pattern[(length + i) * sizeof(T)], &pattern[i * sizeof(T)], sizeof(T));
+  std::int64_t column = 0;
+  for_each_vector(length * blocks, [&, advance = kFloats % length](std::int64_t at, std::int64_t count) {
+    step(at, pattern.data(), column, count);
+    column += column + advance < length ? advance : advance - length;
+  });
+}
+
+template <class T>
+void broadcast_as(const simd::BroadcastRule& rule, const BroadcastRow& row, const std::byte* data,
+                  const std::byte* b, std::byte* out) {
+  const auto run = [&](auto apply) {
+    apply_to_row<T>(row, data, b, out, half_overflow(rule.arithmetic), apply);
+  };
+  if (rule.operation == Operation::add) return run([](Floats x, Floats y) { return hn::Add(x, y); });
+  if (rule.operation == Operation::subtract) return run([](Floats x, Floats y) { return hn::Sub(x, y); });
+  if (rule.operation == Operation::multiply) return run([](Floats x, Floats y) { return hn::Mul(x, y); });
+  if constexpr (std::is_same_v<T, float>) {
+    if (flushes_division(rule.arithmetic))
+      return run([](Floats x, Floats y) {
+        return flushed_to_zero(hn::Div(flushed_to_zero(x), flushed_to_zero(y)));
+      });
+  }
+  run([](Floats x, Floats y) { return hn::Div(x, y); });
+}
+
+void broadcast_loop(const simd::BroadcastRule& rule, const BroadcastRow& row, const std::byte* data,
+                    const std::byte* b, std::byte* out) {
+  rule.is_half ? broadcast_as<Half>(rule, row, data, b, out) : broadcast_as<float>(rule, row, data, b, out);
+}
+
+}  // namespace
+}  // namespace exactile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace exactile {
+
+HWY_EXPORT(broadcast_loop);
+
+void simd::broadcast(const SimdTarget& target, const BroadcastRule& rule, const BroadcastRow& row,
+                     const std::byte* data, const std::byte* b, std::byte* out) {
+  if (row.blocks == 0) return;
+  const DefaultFloatMode mode;
+  EXACTILE_DISPATCH(broadcast_loop, target)(rule, row, data, b, out);
+}
+
+}  // namespace exactile
+#endif

@@ -1,0 +1,180 @@
+// Float32 vectors, and their way to and from memory as float32 or float16. Compiled once for each CPU target.
+#if defined(EXACTILE_FLOATS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef EXACTILE_FLOATS_INL
+#undef EXACTILE_FLOATS_INL
+#else
+#define EXACTILE_FLOATS_INL
+#endif
+
+#include <cmath>
+#include <cstring>
+
+#include "core/ops/arithmetic.hpp"
+#include "optimized/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace exactile::HWY_NAMESPACE {
+
+using Bits = Lanes<std::uint32_t>;
+using FloatTag = hn::ScalableTag<float>;
+using Floats = hn::Vec<FloatTag>;
+using Half = std::uint16_t;
+constexpr std::int64_t kFloats = Bits::kCount;
+
+inline Floats splat(float x) { return hn::Set(FloatTag{}, x); }
+inline Floats to_floats(Bits whole) { return hn::ConvertTo(FloatTag{}, whole.as_signed()); }
+inline Floats one_nan(Floats x) { return hn::IfThenElse(hn::Eq(x, x), x, Bits(0x7FC00000).as<float>()); }
+
+inline Floats fused_multiply_add(Floats a, Floats b, Floats c) {
+  if constexpr (HWY_NATIVE_FMA) return hn::MulAdd(a, b, c);
+  HWY_ALIGN std::array<std::array<float, kFloats>, 3> lanes;
+  for (const auto& [i, operand] : {std::pair{0, &a}, {1, &b}, {2, &c}})
+    hn::Store(*operand, FloatTag{}, lanes[i].data());
+  for (int i = 0; i < kFloats; ++i) lanes[0][i] = std::fma(lanes[0][i], lanes[1][i], lanes[2][i]);
+  return hn::Load(FloatTag{}, lanes[0].data());
+}
+
+using HalfTag = hn::Rebind<Half, FloatTag>;
+using Halves = hn::Vec<HalfTag>;
+
+inline Floats widen(Halves halves) {
+  if constexpr (kAvx2OrLater) {
+    return hn::PromoteTo(FloatTag{}, hn::BitCast(hn::Rebind<hwy::float16_t, FloatTag>{}, halves));
+  } else {
+    static const Recipe recipe =
+        make_recipe(default_cast(find_format("float16"), find_format("float32")), 32);
+    return convert<Bits>(recipe, hn::PromoteTo(Bits::Tag{}, halves), 0).as<float>();
+  }
+}
+
+inline Halves round_to_half(Floats x, OnOverflow overflow = OnOverflow::ieee) {
+  const auto in_range = hn::Lt(hn::Abs(x), splat(65520));
+  if (HWY_UNLIKELY(!hn::AllTrue(FloatTag{}, in_range))) {
+    const Floats instead = overflow == OnOverflow::nan ? splat(NAN) : hn::CopySign(splat(65504), x);
+    if (overflow != OnOverflow::ieee)
+      x = hn::IfThenElse(hn::AndNot(in_range, hn::Lt(hn::Abs(x), splat(INFINITY))), instead, x);
+    x = one_nan(x);
+  }
+  if constexpr (kAvx2OrLater) {
+    return hn::BitCast(HalfTag{}, hn::DemoteTo(hn::Rebind<hwy::float16_t, FloatTag>{}, x));
+  } else {
+    static const Recipe recipe =
+        make_recipe(default_cast(find_format("float32"), find_format("float16")), 32);
+    return hn::TruncateTo(HalfTag{}, narrow(recipe, Bits::from_bits(x)).raw);
+  }
+}
+
+inline Floats through_half(Floats x, OnOverflow overflow = OnOverflow::ieee) {
+  return widen(round_to_half(x, overflow));
+}
+
+/// The first `count` lanes come from memory, and no other byte is read.
+template <class Tag>
+hn::Vec<Tag> load_some(Tag tag, const std::byte* from, std::int64_t count) {
+  using T = hn::TFromD<Tag>;
+  if (HWY_LIKELY(count == static_cast<std::int64_t>(hn::MaxLanes(tag))))
+    return hn::LoadU(tag, reinterpret_cast<const T*>(from));
+  HWY_ALIGN std::array<T, hn::MaxLanes(Tag{})> lanes{};
+  std::memcpy(lanes.data(), from, count * sizeof(T));
+  return hn::Load(tag, lanes.data());
+}
+
+template <class Tag>
+void store_some(hn::Vec<Tag> value, Tag tag, std::byte* to, std::int64_t count) {
+  using T = hn::TFromD<Tag>;
+  if (HWY_LIKELY(count == static_cast<std::int64_t>(hn::MaxLanes(tag))))
+    return hn::StoreU(value, tag, reinterpret_cast<T*>(to));
+  HWY_ALIGN std::array<T, hn::MaxLanes(Tag{})> lanes;
+  hn::Store(value, tag, lanes.data());
+  std::memcpy(to, lanes.data(), count * sizeof(T));
+}
+
+/// `T` is float or Half.
+template <class T>
+Floats load_floats(const std::byte* values, std::int64_t index, std::int64_t count = kFloats) {
+  const auto stored = load_some(hn::Rebind<T, FloatTag>{}, values + index * sizeof(T), count);
+  if constexpr (std::is_same_v<T, Half>) {
+    return widen(stored);
+  } else {
+    return stored;
+  }
+}
+
+/// One value in every lane.
+template <class T>
+Floats load_splat(const std::byte* values, std::int64_t index) {
+  T value;
+  std::memcpy(&value, values + index * sizeof(T), sizeof(T));
+  if constexpr (std::is_same_v<T, Half>) {
+    return widen(hn::Set(HalfTag{}, value));
+  } else {
+    return splat(value);
+  }
+}
+
+template <class T>
+void store_floats(Floats x, std::byte* values, std::int64_t index, std::int64_t count,
+                  OnOverflow half_overflow = OnOverflow::ieee) {
+  if constexpr (std::is_same_v<T, Half>) {
+    store_some(round_to_half(x, half_overflow), HalfTag{}, values + index * sizeof(T), count);
+  } else {
+    store_some(one_nan(x), FloatTag{}, values + index * sizeof(T), count);
+  }
+}
+
+/// Calls `step(index, count)` for whole vectors, and then for what is left.
+template <class Step>
+void for_each_vector(std::int64_t total, Step step) {
+  std::int64_t index = 0;
+#pragma GCC unroll 2
+  for (; index + kFloats <= total; index += kFloats) step(index, kFloats);
+  if (index < total) step(index, total - index);
+}
+
+/// The least and the greatest of some values, in every lane.
+struct Extremes {
+  Floats low;
+  Floats high;
+  bool all_finite;
+};
+
+/// Of +0 and -0 the first wins, so the result does not depend on the vector's width.
+template <class T>
+Extremes extremes(const std::byte* values, std::int64_t total) {
+  Floats low = load_splat<T>(values, 0);
+  Floats high = low;
+  Bits largest_bits = 0;
+  for_each_vector(total, [&](std::int64_t index, std::int64_t count) {
+    Floats x = load_floats<T>(values, index, count);
+    if (count < kFloats) x = hn::IfThenElse(hn::FirstN(FloatTag{}, count), x, low);
+    low = hn::Min(low, x);
+    high = hn::Max(high, x);
+    largest_bits = most(largest_bits, Bits::from_bits(hn::Abs(x)));
+  });
+  const bool all_finite = hn::AllTrue(Bits::Tag{}, less(largest_bits, Bits(0x7F800000)).raw);
+  Extremes found{hn::MinOfLanes(FloatTag{}, low), hn::MaxOfLanes(FloatTag{}, high), all_finite};
+  if (all_finite && (hn::GetLane(found.low) == 0 || hn::GetLane(found.high) == 0)) {
+    std::int64_t first = 0;
+    while (hn::GetLane(load_splat<T>(values, first)) != 0) ++first;
+    for (Floats* end : {&found.low, &found.high})
+      *end = hn::IfThenElse(hn::Eq(*end, splat(0)), load_splat<T>(values, first), *end);
+  }
+  return found;
+}
+
+/// Rounds to a whole number in 0..`most`. What is not finite gives 0.
+template <bool kTiesAway>
+Bits to_code(Floats x, float most) {
+  const Floats clamped =
+      hn::Min(hn::IfThenElseZero(hn::And(hn::Gt(x, splat(0)), hn::Lt(x, splat(INFINITY))), x), splat(most));
+  // The first sum has no bits below 1. The second is just under a half more, so that only a tie or above
+  // carries.
+  if constexpr (!kTiesAway) return Bits::from_bits(hn::Add(clamped, splat(0x1p23F))) & 0xFF;
+  return Bits::from_bits(
+      hn::ConvertTo(hn::RebindToSigned<FloatTag>{}, hn::Add(clamped, splat(0x1.fffffep-2F))));
+}
+
+}  // namespace exactile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "optimized/recipe.hpp"
+#include "proofs/report.hpp"
+
+namespace exactile::proofs {
+
+/// SMT-LIB has the five IEEE 754 modes, and Z3 takes floats with two or more mantissa bits. The source must
+/// have 64 bits: narrower ones are swept.
+bool can_prove_rounding(const Format& from, const Format& to, Rounding rounding);
+
+/// Proves that `program` gives, for every input, what SMT-LIB's own rounding does for the cast, with the
+/// default or the saturating rules for overflow, infinity and NaN. A witness is named `input`, and is the
+/// code as a signed number.
+Report prove_rounding(const Cast& cast, const CoreProgram& program, const Exporter& exporter = {});
+
+}  // namespace exactile::proofs

@@ -1,0 +1,194 @@
+#include "properties/suite/proof_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/error.hpp"
+#include "optimized/converter.hpp"
+#include "proofs/rounding_proof.hpp"
+#include "proofs/solver.hpp"
+#include "properties/judge/input_class.hpp"
+#include "properties/judge/replay_file.hpp"
+#include "properties/ops/run.hpp"
+#include "reference/convert.hpp"
+
+namespace exactile {
+namespace {
+
+const std::vector<proofs::PlannerProof>& planner_proofs() {
+  static const std::vector<proofs::PlannerProof> all = [] {
+    std::vector<proofs::PlannerProof> list;
+    for (const auto family : {proofs::scatter_proofs, proofs::mapping_proofs, proofs::decompress_proofs,
+                              proofs::broadcast_proofs}) {
+      std::ranges::move(family(), std::back_inserter(list));
+    }
+    return list;
+  }();
+  return all;
+}
+
+std::string id_of(const proofs::PlannerProof& proof) { return "proof/" + proof.name; }
+
+/// Runs a witness on the simulator, if its op can make a case of it that is small enough.
+std::string simulate(const proofs::PlannerProof& proof, const proofs::Witness& witness) {
+  const WitnessValues values(witness.begin(), witness.end());
+  const auto op = std::ranges::find_if(all_ops(), [&](const Op& o) {
+    return proof.name.starts_with(o.name + "/") && o.case_of_witness != nullptr;
+  });
+  const std::optional<OpCase> c = op == all_ops().end() ? std::nullopt : op->case_of_witness(values);
+  if (!c) return "not run: the witness is too large, or is not a whole case";
+
+  Setting setting{default_machine(*op), proof.name.find("/published") != std::string::npos
+                                            ? Planner::published
+                                            : Planner::balanced};
+  setting.machine.cores = value_or(values, "cores", value_or(values, "tiles", 1));
+  setting.machine.memory = value_or(values, "ub", setting.machine.memory);
+  try {
+    const SimulationReport report = run_simulator(*op, *c, setting).report;
+    if (!report.diagnostics.empty())
+      return name_of(report.diagnostics.front().fault) + ": " + report.diagnostics.front().message;
+    return fmt::format("no fault; peak memory {} bytes; estimated cycles {:.0f} on the first core's {}",
+                       report.peak_memory, fmt::join(report.busy_cycles.at(0), ", "),
+                       op->family == MachineFamily::ipu ? "workers and supervisor" : "pipes");
+  } catch (const InputError& refusal) {
+    return fmt::format("not run: {}", refusal.what());
+  }
+}
+
+Finding finding_of(const proofs::PlannerProof& proof, const proofs::Refutation& refutation) {
+  Finding finding{"refuted", "it is false that " + refutation.claim +
+                                 (refutation.detail.empty() ? "" : ": " + refutation.detail)};
+  for (const auto& [name, value] : refutation.witness)
+    finding.witness.push_back({name, std::to_string(value)});
+  if (!refutation.is_least) finding.message += "; the witness may not be the least";
+  finding.witness.push_back({"simulator", simulate(proof, refutation.witness)});
+  finding.replay = replay_text("proof", id_of(proof),
+                               {{"claim", refutation.claim},
+                                {"witness", std::map(refutation.witness.begin(), refutation.witness.end())}});
+  return finding;
+}
+
+proofs::Exporter exporter_for(const std::string& name, const Path& folder) {
+  if (folder.empty()) return {};
+  std::filesystem::create_directories(folder / name);
+  return [=, count = 0](const std::string& script) mutable {
+    write_text(folder / name / fmt::format("{:05}.smt2", count++), script);
+  };
+}
+
+Result evidence_of(const proofs::Report& report) {
+  return {.subject = proofs::solver_version(),
+          .evidence = {.kind = EvidenceKind::proved,
+                       .cases = report.obligations,
+                       .assumptions = report.assumptions},
+          .details = {
+              {"claims", fmt::format("{}", fmt::join(report.claims, "; "))},
+              {"solver effort", fmt::format("{} queries, {} steps", report.queries, report.solver_steps)}}};
+}
+
+Result prove_conversion(const Conversion& conversion, const proofs::Exporter& exporter) {
+  const Cast& cast = conversion.steps().front();
+  const proofs::Report report = proofs::prove_rounding(cast, core_program(cast), exporter);
+  Result result = evidence_of(report);
+  if (std::string_view(Converter(conversion).path()) == "instruction") {
+    result.evidence.assumptions.emplace_back(
+        "In this mode the loop uses the CPU's own instruction, which bypasses the core and is tested "
+        "instead.");
+  }
+  for (const proofs::Refutation& refutation : report.refutations) {
+    const auto input = static_cast<Code>(proofs::value_in(refutation.witness, "input"));
+    const Call call{{{input, input, 0, reference::convert(conversion, input), 0}}};
+    result.findings.push_back(
+        {.cause = "refuted",
+         .message = "it is false that " + refutation.claim,
+         .witness = {{"input", show_code(cast.from, input)}},
+         .replay = call_replay(conversion, kernel_subject(conversion, best_simd_target()).origin, call,
+                               "refuted")});
+  }
+  result.conclude();
+  if (!report.unknowns.empty()) result.status = Status::unknown;
+  return result;
+}
+
+/// By default: float64 in every mode to three targets, and to nearest for every other pair.
+void add_rounding_proofs(Checks& checks, const Format& from, const Format& to) {
+  for (const Rounding rounding : all_of_enum<Rounding>()) {
+    for (const bool saturate : {false, true}) {
+      if (from == to || !proofs::can_prove_rounding(from, to, rounding)) continue;
+      const ConversionRequest request{from, to, rounding, saturate};
+      const std::string name = Conversion(request).id();
+      const bool is_core = from.name == "float64" &&
+                           (to.name == "float32" || to.name == "bfloat16" || to.name == "float8_e4m3fn");
+      const bool is_usual =
+          rounding == Rounding::nearest_even && (from.name != "uint64" || to.name == "float32");
+      checks.push_back({"proof/" + name,
+                        "The rounding core that the SIMD loops run equals SMT-LIB floating-point rounding, "
+                        "for all 2^64 inputs.",
+                        [=](const SuiteOptions& options) {
+                          return prove_conversion(Conversion(request),
+                                                  exporter_for(name, options.export_folder));
+                        },
+                        !saturate && (is_core || is_usual)});
+    }
+  }
+}
+
+Result result_of(const proofs::PlannerProof& proof, const proofs::Report& report) {
+  Result result = evidence_of(report);
+  result.details["paths"] =
+      fmt::format("{}, of which {} shown reachable", report.paths, report.path_witnesses.size());
+  std::vector<std::string> refuted;
+  for (const proofs::Refutation& refutation : report.refutations) {
+    result.findings.push_back(finding_of(proof, refutation));
+    refuted.push_back(refutation.claim);
+  }
+  result.conclude();
+  if (!proof.known_flaws.empty()) {
+    expect_finding(result, std::ranges::is_permutation(refuted, proof.known_flaws),
+                   fmt::format("It is false that {}.", fmt::join(proof.known_flaws, ", and that ")));
+  }
+  if (!report.unknowns.empty()) {
+    result.details["unknown"] = fmt::format("{}", fmt::join(report.unknowns, "; "));
+    const bool has_new_refutation = std::ranges::any_of(
+        refuted, [&](const std::string& claim) { return std::ranges::count(proof.known_flaws, claim) == 0; });
+    if (!has_new_refutation) result.status = Status::unknown;
+  }
+  return result;
+}
+
+}  // namespace
+
+Check proof_check(const proofs::PlannerProof& proof) {
+  return {id_of(proof), proof.description, [proof](const SuiteOptions& options) {
+            return result_of(proof,
+                             proofs::prove(proof.proof, exporter_for(proof.name, options.export_folder)));
+          }};
+}
+
+void add_proof_checks(Checks& checks) {
+  std::ranges::transform(planner_proofs(), std::back_inserter(checks), proof_check);
+  for (const Format& from : all_formats()) {
+    for (const Format& to : all_formats()) add_rounding_proofs(checks, from, to);
+  }
+}
+
+Result replay_proof(const nlohmann::json& file) {
+  const std::string id = file.at("id");
+  const auto proof = std::ranges::find(planner_proofs(), id, id_of);
+  require(proof != planner_proofs().end(), "there is no proof '{}'", id);
+  const auto values = file.at("witness").get<std::map<std::string, std::int64_t>>();
+  const proofs::Witness witness(values.begin(), values.end());
+  const proofs::Replay replayed = proofs::replay(proof->proof, witness);
+  require(replayed.meets_assumptions || !replayed.broken.empty(),
+          "the witness does not meet the assumptions of {}", id);
+
+  Result result{.id = id, .description = proof->description, .evidence = {.cases = 1}};
+  for (const auto& [claim, detail] : replayed.broken)
+    result.findings.push_back(finding_of(*proof, {claim, witness, detail}));
+  result.conclude();
+  return result;
+}
+
+}  // namespace exactile

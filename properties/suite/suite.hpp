@@ -1,0 +1,23 @@
+#pragma once
+
+#include "properties/suite/check.hpp"
+
+namespace exactile {
+
+const Checks& all_checks();
+
+/// A pattern is a shell glob, and selects whole ids or everything below a prefix: `law`, `convert/*/int8`.
+bool selects(const std::string& pattern, const std::string& id);
+
+/// Told how many checks are done, of how many, and one that is running.
+using SuiteProgress = std::function<void(std::size_t, std::size_t, const std::string&)>;
+
+/// Runs what the patterns select, or everything. Selected checks that are left out come back as not run.
+/// Throws an InputError, before running any, if a pattern selects nothing.
+std::vector<Result> run_checks(const Checks& checks, const std::vector<std::string>& patterns,
+                               const SuiteOptions& options, const SuiteProgress& progress = {});
+
+/// Runs a replay file again. The result fails if the saved fault reproduces.
+Result replay_file(const Path& path);
+
+}  // namespace exactile
