@@ -17,7 +17,7 @@ namespace {
 
 /// `prepare` runs once, untimed, and returns the work and how many items it does.
 template <class Prepare>
-void add(const std::string& name, Prepare prepare) {
+void add(const std::string& name, const Prepare& prepare) {
   benchmark::RegisterBenchmark(name.c_str(), [prepare](benchmark::State& state) {
     auto [work, items] = prepare();
     for (auto step : state) {
@@ -36,7 +36,7 @@ Machine one_thread() {
 
 /// Returns a job that calls `run` on bell-shaped inputs, in buffers aligned as the peers' are.
 template <class Run>
-auto conversion_job(const Conversion& conversion, std::int64_t count, Run run) {
+auto conversion_job(const Conversion& conversion, std::int64_t count, const Run& run) {
   constexpr std::size_t kLine = 64;
   Random random(1);
   const Tensor values = random_floats(conversion.from(), {count}, Spread::bell, random);

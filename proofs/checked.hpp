@@ -1,6 +1,6 @@
 #pragma once
 
-#include <compare>
+#include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -15,6 +15,20 @@ struct Undefined : std::runtime_error {
   Undefined(const char* broken_claim, const std::string& what)
       : std::runtime_error(what), claim(broken_claim) {}
   const char* claim;
+};
+
+/// What a comparison of `Checked` values gives. It is used as a `Condition` is.
+class Truth {
+ public:
+  Truth(bool value) : value_(value) {}
+
+  explicit operator bool() const { return value_; }
+  friend Truth operator&(Truth a, Truth b) { return a.value_ && b.value_; }
+  friend Truth operator|(Truth a, Truth b) { return a.value_ || b.value_; }
+  friend Truth operator!(Truth a) { return !a.value_; }
+
+ private:
+  bool value_;
 };
 
 /// The machine's own `int64_t` arithmetic, throwing where it would be undefined. Witnesses are replayed on
@@ -35,7 +49,16 @@ class Checked {
   Checked& operator-=(Checked b) { return *this = *this - b; }
   Checked& operator*=(Checked b) { return *this = *this * b; }
   Checked& operator/=(Checked b) { return *this = *this / b; }
-  friend auto operator<=>(Checked a, Checked b) = default;
+
+  friend Checked min(Checked a, Checked b) { return std::min(a.value_, b.value_); }
+  friend Checked max(Checked a, Checked b) { return std::max(a.value_, b.value_); }
+
+  friend Truth operator==(Checked a, Checked b) { return a.value_ == b.value_; }
+  friend Truth operator!=(Checked a, Checked b) { return a.value_ != b.value_; }
+  friend Truth operator<(Checked a, Checked b) { return a.value_ < b.value_; }
+  friend Truth operator<=(Checked a, Checked b) { return a.value_ <= b.value_; }
+  friend Truth operator>(Checked a, Checked b) { return a.value_ > b.value_; }
+  friend Truth operator>=(Checked a, Checked b) { return a.value_ >= b.value_; }
 
  private:
   std::int64_t value_;

@@ -51,11 +51,11 @@ class Replay {
   Int input(const std::string& name, std::int64_t low, std::int64_t high) const;
   Int index(const std::string& name, Int count) const { return input(name, 0, count.value() - 1); }
   int choose(const std::string& name, std::initializer_list<int> values) const;
-  static void assume(const std::string& in_words, bool condition);
+  static void assume(const std::string& in_words, Truth condition);
   static void assume_product(const std::string& in_words, std::initializer_list<Int> factors,
                              std::int64_t limit);
-  void check(const std::string& claim, bool condition, Shown<Int> shown = {});
-  void lemma(const std::string& claim, bool condition, Shown<Int> shown = {}) {
+  void check(const std::string& claim, Truth condition, Shown<Int> shown = {});
+  void lemma(const std::string& claim, Truth condition, Shown<Int> shown = {}) {
     check(claim, condition, shown);
   }
   void reach(const std::string& label) { reached.insert(label); }

@@ -25,7 +25,7 @@ int Replay::choose(const std::string& name, std::initializer_list<int> values) c
   return value;
 }
 
-void Replay::assume(const std::string& /*in_words*/, bool condition) {
+void Replay::assume(const std::string& /*in_words*/, Truth condition) {
   if (!condition) throw Unmet();
 }
 
@@ -37,7 +37,7 @@ void Replay::assume_product(const std::string& in_words, std::initializer_list<C
   }
 }
 
-void Replay::check(const std::string& claim, bool condition, Shown<Checked> shown) {
+void Replay::check(const std::string& claim, Truth condition, Shown<Checked> shown) {
   reached.insert(claim);
   if (condition) return;
   Witness values;

@@ -25,16 +25,19 @@ void map_rows(Device& device, Index rows, Index row_elements,
   constexpr std::size_t kTensors = kInputs + kOutputs;
   std::array<const char*, kTensors> names{};
   std::array<Index, kTensors> row_bytes{};
-  std::array<Buffer, kTensors> tensors;
   for (std::size_t i = 0; i < kTensors; ++i) {
     names[i] = i < kInputs ? inputs[i].name : outputs[i - kInputs].name;
     row_bytes[i] = i < kInputs ? inputs[i].row_bytes : outputs[i - kInputs].row_bytes;
+  }
+  const RowPlan<Index> plan = plan_rows(rows, row_grain<Index>(row_bytes), tile_machine(device.machine()));
+  require_tile_memory(device.machine(), plan.tile_memory);
+
+  std::array<Buffer, kTensors> tensors;
+  for (std::size_t i = 0; i < kTensors; ++i) {
     const auto size = static_cast<std::size_t>(rows * row_bytes[i]);
     tensors[i] = i < kInputs ? device.input(names[i], {inputs[i].data, size})
                              : device.output(names[i], {outputs[i - kInputs].data, size});
   }
-  const RowPlan<Index> plan = plan_rows(rows, row_grain<Index>(row_bytes), tile_machine(device.machine()));
-  require_tile_memory(device.machine(), plan.tile_memory);
   device.took(plan.mapping.tiles > 1 ? "rows on several tiles" : "rows on one tile");
   if (rows % plan.mapping.grain != 0) device.took("a short last grain");
 

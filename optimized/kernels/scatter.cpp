@@ -37,6 +37,7 @@ class ScatterCore {
 
   void run() {
     const ScatterTiles<Index>& tile = plan_.tiles;
+    core_.scalar().field("the loop size", plan_.chunk_field, kMaxElements);
     if (tile.columns <= 0) return;
     if (!plan_.reloads_channels) load_channels({0, op_.channels});
     for (Index slab = slabs_.begin; slab < slabs_.end; slab += tile.load_slabs) {
@@ -147,7 +148,7 @@ void admit_flaws(Device& device, const Plan& plan) {
   const Machine& machine = device.machine();
   if (plan.zero_point_load_bytes != plan.shape.used_zero_point_bytes())
     device.admit_flaw("it loads the zero points with the length of the scales");
-  if (plan.tiles.columns <= 0) device.admit_flaw("its loop size is not positive");
+  if (plan.chunk_field <= 0) device.admit_flaw("its loop size is not positive");
   if (plan.buffers.total() > machine.memory) device.admit_flaw("its buffers do not fit the unified buffer");
   if (plan.tiles.load_slabs * std::min(plan.tiles.rows, plan.core_rows) > machine.block_count_limit)
     device.admit_flaw("a copy has more blocks than its field holds");

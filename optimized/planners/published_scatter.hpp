@@ -145,6 +145,7 @@ ScatterPlan<I> plan_of(const PublishedScatter<I>& t) {
   if (t.cuts_rows()) {
     plan.tiles.rows = 1;
     plan.tiles.columns = t.chunk();
+    plan.chunk_field = t.loop_elements;
   }
   plan.loads_all_indices = t.mode <= 2;
   plan.reloads_index_each_slab = t.mode >= 5;

@@ -79,6 +79,7 @@ struct ScatterPlan {
   // Upstream's habits.
   bool loads_all_indices = false;
   bool reloads_index_each_slab = false;
+  I chunk_field = 1;  // the loop size that its kernel is handed, which need not be positive
   int zero_point_load_bytes = shape.used_zero_point_bytes();  // for each channel
 
   I cores() const { return slab_groups * row_parts; }

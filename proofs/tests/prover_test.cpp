@@ -102,7 +102,8 @@ TEST(Prover, FindsTheLeastWitnessOverAllPaths) {
 TEST(Prover, FindsOverflowAndDivisionByZero) {
   const Report report = prove([](auto& c) {
     const auto n = c.input("n", 0, std::numeric_limits<std::int64_t>::max());
-    c.check("anything", n * 4 + 1 / (n - 9) >= -1);
+    const auto product = n * 4;
+    c.check("anything", product + 1 / (n - 9) >= -1);
   });
   ASSERT_EQ(report.refutations.size(), 2);
   EXPECT_EQ(report.refutations[0].witness, (Witness{{"n", 1LL << 61}}));
