@@ -1,4 +1,5 @@
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/output.hpp"
@@ -14,30 +15,18 @@ namespace {
 
 constexpr std::uintmax_t kMaxTextBytes = 64 << 20;
 
+/// A spreadsheet may save 3 as 3.0 or 3E+00.
 std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::int64_t value = 0;
+  double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const std::string_view rest(end, text.data() + text.size());
-  // A spreadsheet may save 3 as 3.0.
-  const bool is_whole = rest.empty() || (rest.starts_with('.') && rest.size() <= 3 &&
-                                         rest.find_first_not_of('0', 1) == std::string_view::npos);
-  return error == std::errc{} && is_whole ? std::optional(value) : std::nullopt;
+  const bool is_whole = error == std::errc{} && end == text.data() + text.size() && std::abs(value) < 0x1p53 && value == std::floor(value);
+  return is_whole ? std::optional(static_cast<std::int64_t>(value)) : std::nullopt;
 }
 
-/// Rows of `L,k`, under any title and a header, which may put them in the other order.
 Tensor read_table(const Path& path) {
   std::vector<Code> numbers;
-  bool swapped = false;
   const auto read_row = [&](const CsvRow& row) {
-    const auto& fields = row.fields;
-    if (numbers.empty() && !std::isdigit(static_cast<unsigned char>(fields[0][0])) &&
-        !(fields.size() == 2 && whole_number(fields[1]))) {
-      swapped = fields.size() == 2 && same_name(fields[0], "k") && same_name(fields[1], "L");
-      return;
-    }
-    require(fields.size() == 2, "line {}: expected two values, L and k, and found {}", row.line,
-            fields.size());
-    for (const std::string_view field : {fields[swapped ? 1 : 0], fields[swapped ? 0 : 1]}) {
+    for (const std::string_view field : row.fields) {
       const std::optional<std::int64_t> number = whole_number(field);
       if (!number) throw InputError("line {}: '{}' is not a whole number", row.line, field.substr(0, 40));
       numbers.push_back(*number);
@@ -45,7 +34,7 @@ Tensor read_table(const Path& path) {
   };
   const std::string text = read_text(path, kMaxTextBytes);
   try {
-    for_each_csv_row(text, read_row);
+    for_each_csv_record(text, {"L", "k"}, [](std::string_view field) { return whole_number(field).has_value(); }, read_row);
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

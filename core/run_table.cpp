@@ -1,37 +1,16 @@
 #include "core/run_table.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <iterator>
 
 #include "core/csv.hpp"
 #include "core/error.hpp"
-#include "core/names.hpp"
 
 namespace exactile {
 namespace {
 
-/// Where `first`, `last` and `output` stand in a row, and how many cells a row has.
-struct Columns {
-  std::array<std::size_t, 3> position = {0, 1, 2};
-  std::size_t count = 3;
-};
-
 bool has_hex_prefix(std::string_view field) { return field.starts_with("0x") || field.starts_with("0X"); }
-
-bool read_header(const CsvRow& row, Columns& columns) {
-  Columns found{.count = row.fields.size()};
-  auto* position = found.position.begin();
-  for (const std::string_view name : {"first", "last", "output"}) {
-    const auto field =
-        std::ranges::find_if(row.fields, [&](std::string_view f) { return same_name(f, name); });
-    if (field == row.fields.end()) return false;
-    *position++ = field - row.fields.begin();
-  }
-  columns = found;
-  return true;
-}
 
 Code parse_code(std::string_view field, const Format& format, std::size_t line) {
   const std::string_view shown = field.substr(0, 40);
@@ -70,17 +49,8 @@ void append_run(RunTable& table, const OutputRun& run) {
 
 RunTable parse_run_table(std::string_view text, const Format& from, const Format& to) {
   RunTable table;
-  Columns columns;
-  for_each_csv_row(text, [&](const CsvRow& row) {
-    if (read_header(row, columns)) return;
-    const bool is_title = table.empty() && std::ranges::count_if(row.fields, has_hex_prefix) < 2;
-    if (is_title) return;
-    require(row.fields.size() == columns.count, "line {}: expected {} values, found {}", row.line,
-            columns.count, row.fields.size());
-    const auto [first, last, output] = columns.position;
-    table.push_back({parse_code(row.fields[first], from, row.line),
-                     parse_code(row.fields[last], from, row.line),
-                     parse_code(row.fields[output], to, row.line)});
+  for_each_csv_record(text, {"first", "last", "output"}, has_hex_prefix, [&](const CsvRow& row) {
+    table.push_back({parse_code(row.fields[0], from, row.line), parse_code(row.fields[1], from, row.line), parse_code(row.fields[2], to, row.line)});
     require(table.back().first <= table.back().last, "line {}: first is above last", row.line);
   });
   std::ranges::sort(table, {}, &OutputRun::first);
