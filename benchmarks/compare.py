@@ -69,7 +69,12 @@ def testfloat_rate(folder: Path, divides: bool) -> float:
     start = time.perf_counter()
     if divides:
         # At level 2 it does every pair of its operands, and says how many.
-        done = subprocess.run([folder / "testsoftfloat", "-level", "2", "-rnear_even", "f32_div"], capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            [folder / "testsoftfloat", "-level", "2", "-rnear_even", "f32_div"],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
         cases = max(map(int, re.findall(r"(\d+) tests", done.stdout + done.stderr)))
     else:
         generate = [str(folder / "testfloat_gen"), "-rnear_even", "-n", str(cases), "f32_to_f16"]
@@ -100,8 +105,12 @@ def main() -> None:
         "Cast, G elements/s | Elements | Exactile | PyTorch | NumKong | ml_dtypes | Over the fastest",
         [cast_row(ours, name) for name in ours.under("cast/")],
     )
-    cases = [name.removeprefix("op/").removesuffix("/checked") for name in ours.under("op/") if name.endswith("/checked")]
-    print_table("Op, G elements/s | Exactile | PyTorch | Ratio | Cost of checking", [op_row(ours, case) for case in cases])
+    cases = [
+        name.removeprefix("op/").removesuffix("/checked") for name in ours.under("op/") if name.endswith("/checked")
+    ]
+    print_table(
+        "Op, G elements/s | Exactile | PyTorch | Ratio | Cost of checking", [op_row(ours, case) for case in cases]
+    )
     print_table(
         "Judging | M cases/s | Seconds for 2^32 | TestFloat, M cases/s | Ratio",
         [judging_row(ours, name, arguments.testfloat) for name in ours.under("sweep/") + ours.under("reference/")],

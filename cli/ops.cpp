@@ -19,7 +19,8 @@ constexpr std::uintmax_t kMaxTextBytes = 64 << 20;
 std::optional<std::int64_t> whole_number(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool is_whole = error == std::errc{} && end == text.data() + text.size() && std::abs(value) < 0x1p53 && value == std::floor(value);
+  const bool is_whole = error == std::errc{} && end == text.data() + text.size() &&
+                        std::abs(value) < 0x1p53 && value == std::floor(value);
   return is_whole ? std::optional(static_cast<std::int64_t>(value)) : std::nullopt;
 }
 
@@ -34,7 +35,8 @@ Tensor read_table(const Path& path) {
   };
   const std::string text = read_text(path, kMaxTextBytes);
   try {
-    for_each_csv_record(text, {"L", "k"}, [](std::string_view field) { return whole_number(field).has_value(); }, read_row);
+    for_each_csv_record(
+        text, {"L", "k"}, [](std::string_view field) { return whole_number(field).has_value(); }, read_row);
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }

@@ -33,16 +33,19 @@ void for_each_csv_row(std::string_view text, const std::function<void(const CsvR
 }
 
 void for_each_csv_record(std::string_view text, const std::vector<std::string_view>& columns,
-                         bool (*is_value)(std::string_view), const std::function<void(const CsvRow&)>& visit) {
+                         bool (*is_value)(std::string_view),
+                         const std::function<void(const CsvRow&)>& visit) {
   std::vector<std::size_t> positions(columns.size());
   std::iota(positions.begin(), positions.end(), 0);
   std::size_t width = columns.size();
   CsvRow record{};
   for_each_csv_row(text, [&](const CsvRow& row) {
     const auto position_of = [&](std::string_view column) -> std::size_t {
-      return std::ranges::find_if(row.fields, [&](std::string_view f) { return same_name(f, column); }) - row.fields.begin();
+      return std::ranges::find_if(row.fields, [&](std::string_view f) { return same_name(f, column); }) -
+             row.fields.begin();
     };
-    if (std::ranges::all_of(columns, [&](std::string_view column) { return position_of(column) < row.fields.size(); })) {
+    if (std::ranges::all_of(
+            columns, [&](std::string_view column) { return position_of(column) < row.fields.size(); })) {
       std::ranges::transform(columns, positions.begin(), position_of);
       width = row.fields.size();
       return;

@@ -50,7 +50,8 @@ void append_run(RunTable& table, const OutputRun& run) {
 RunTable parse_run_table(std::string_view text, const Format& from, const Format& to) {
   RunTable table;
   for_each_csv_record(text, {"first", "last", "output"}, has_hex_prefix, [&](const CsvRow& row) {
-    table.push_back({parse_code(row.fields[0], from, row.line), parse_code(row.fields[1], from, row.line), parse_code(row.fields[2], to, row.line)});
+    table.push_back({parse_code(row.fields[0], from, row.line), parse_code(row.fields[1], from, row.line),
+                     parse_code(row.fields[2], to, row.line)});
     require(table.back().first <= table.back().last, "line {}: first is above last", row.line);
   });
   std::ranges::sort(table, {}, &OutputRun::first);

@@ -16,6 +16,13 @@ struct Buffer {
   int id = -1;  // the monitor's
 };
 
+/// What a core does with a buffer of its own.
+enum class Use {
+  scratch,
+  input,   // it is filled when allocated, and then only read
+  output,  // all of it must be written exactly once
+};
+
 /// `count` blocks of `length` bytes, each `pitch` bytes after the start of the last.
 struct Region {
   std::int64_t offset;

@@ -15,9 +15,9 @@ std::byte* Core::reserve(std::int64_t size) {
          kRedZone;
 }
 
-Buffer Core::allocate(std::string_view name, std::int64_t size, bool is_output, Where where) {
+Buffer Core::allocate(std::string_view name, std::int64_t size, Use use, Where where) {
   Buffer buffer{reserve(size), size};
-  if (monitor_ != nullptr) buffer.id = monitor_->add_local(std::string(name), buffer, is_output, where);
+  if (monitor_ != nullptr) buffer.id = monitor_->add_local(std::string(name), buffer, use, where);
   return buffer;
 }
 

@@ -27,7 +27,7 @@ class Core {
   /// Unchecked on the host, kernels work on global memory directly.
   bool uses_views() const { return monitor_ == nullptr && machine_.family == MachineFamily::host; }
 
-  Buffer allocate(std::string_view name, std::int64_t size, bool is_output = false,
+  Buffer allocate(std::string_view name, std::int64_t size, Use use = Use::scratch,
                   Where where = Where::current());
   /// Poisoned memory to stand in for an access that is out of bounds, so that the run can go on.
   std::byte* stand_in(std::int64_t size);

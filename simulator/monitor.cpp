@@ -32,14 +32,16 @@ int Monitor::add_global(std::string name, const Buffer& buffer,
                         std::optional<std::vector<ByteRange>> footprint, Contents contents) {
   if (footprint) std::ranges::sort(*footprint, {}, &ByteRange::begin);
   buffers_.push_back({std::move(name), buffer, Shadow(buffer.size, contents, &pool_), std::move(footprint)});
+  buffers_.back().is_read_only = !buffers_.back().footprint;
   return static_cast<int>(globals_++);
 }
 
-int Monitor::add_local(std::string name, const Buffer& buffer, bool is_output, Where where) {
-  std::memset(buffer.data - kRedZone, static_cast<int>(kPoison), buffer.size + 2 * kRedZone);
-  buffers_.push_back(
-      {std::move(name), buffer, Shadow(buffer.size, Contents::undefined, &pool_), std::nullopt, where});
-  if (is_output) buffers_.back().footprint = {{{0, buffer.size}}};
+int Monitor::add_local(std::string name, const Buffer& buffer, Use use, Where where) {
+  if (use != Use::input)
+    std::memset(buffer.data - kRedZone, static_cast<int>(kPoison), buffer.size + 2 * kRedZone);
+  buffers_.push_back({std::move(name), buffer, Shadow(buffer.size, Contents::undefined, &pool_), std::nullopt,
+                      where, use == Use::input});
+  if (use == Use::output) buffers_.back().footprint = {{{0, buffer.size}}};
   return static_cast<int>(buffers_.size() - 1);
 }
 
@@ -60,6 +62,7 @@ void Monitor::end_core() {
   check_capacity();
   for (; buffers_.size() > globals_; buffers_.pop_back()) {
     const Tracked& local = buffers_.back();
+    if (local.is_read_only) continue;
     check_poison(local, {-kRedZone, 0});
     check_poison(local, {local.buffer.size, local.buffer.size + kRedZone});
     local.shadow.inspect(0, local.buffer.size,
@@ -83,7 +86,7 @@ bool Monitor::read(int agent, const Buffer& buffer, const Region& region, std::i
   Tracked& tracked = buffers_.at(buffer.id);
   const Access access = access_by(agent, where);
   const bool fits = check_placement(access, tracked, region, alignment, false);
-  if (!tracked.allocated && !tracked.footprint) return fits;  // nobody writes an input
+  if (tracked.is_read_only) return fits;
 
   for_each_block_inside(region, buffer, [&](ByteRange block) {
     tracked.shadow.update(
@@ -112,7 +115,7 @@ bool Monitor::write(int agent, const Buffer& buffer, const Region& region, std::
   Tracked& tracked = buffers_.at(buffer.id);
   const Access access = access_by(agent, where);
   const bool fits = check_placement(access, tracked, region, alignment, true);
-  if (!tracked.allocated && !tracked.footprint) {
+  if (tracked.is_read_only) {
     complain(Fault::outside_footprint, core_, &tracked, {region.offset, region.end()},
              [&] { return party(access) + " writes to an input"; });
     return false;

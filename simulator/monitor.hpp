@@ -26,8 +26,8 @@ class Monitor {
   /// An input has no footprint and may not be written. An output's must be written exactly once.
   int add_global(std::string name, const Buffer& buffer, std::optional<std::vector<ByteRange>> footprint,
                  Contents contents);
-  /// `buffer` has a red zone on each side. All of an output must be written exactly once.
-  int add_local(std::string name, const Buffer& buffer, bool is_output, Where where);
+  /// `buffer` has a red zone on each side.
+  int add_local(std::string name, const Buffer& buffer, Use use, Where where);
 
   void begin_launch(std::vector<std::string> agents);
   void begin_core(std::int64_t core);
@@ -56,6 +56,7 @@ class Monitor {
     Shadow shadow;
     std::optional<std::vector<ByteRange>> footprint;
     std::optional<Where> allocated;  // for a local buffer
+    bool is_read_only = false;       // so its reads cannot race, and need no record
   };
 
   bool is_concurrent(const Access& earlier, int agent) const;

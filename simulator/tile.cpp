@@ -27,9 +27,9 @@ Buffer Tile::map_in_place(std::string_view name, const Buffer& tensor, const Reg
 Buffer Tile::map(std::string_view name, const Buffer& tensor, const Region& slice, bool is_input,
                  bool is_output, Where where) {
   if (core_.uses_views()) return {tensor.data + slice.offset, slice.length};
-  const Buffer local = core_.allocate(name, slice.length, is_output, where);
+  const Buffer local = core_.allocate(name, slice.length, is_output ? Use::output : Use::input, where);
   if (is_input) {
-    if (Monitor* monitor = core_.monitor()) {
+    if (Monitor* monitor = core_.monitor(); monitor != nullptr && is_output) {
       monitor->clocks().begin_operation(supervisor_.index(), true);
       monitor->write(supervisor_.index(), local, {0, local.size}, 1, where, Contents::given);
     }

@@ -23,7 +23,7 @@ Buffer VectorCore::allocate(std::string_view name, std::int64_t bytes, Where whe
              fmt::format("gives buffer {} a length of {}", name, bytes));
   if (++buffers_ == kMaxBuffers + 1)
     complain(Fault::capacity, Pipe::scalar, where, fmt::format("asks for more than {} buffers", kMaxBuffers));
-  return core_.allocate(name, whole_blocks(std::max<std::int64_t>(bytes, 0)), false, where);
+  return core_.allocate(name, whole_blocks(std::max<std::int64_t>(bytes, 0)), Use::scratch, where);
 }
 
 Agent VectorCore::begin(Pipe pipe, const char* activity, double cycles) {

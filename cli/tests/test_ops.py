@@ -91,7 +91,13 @@ class Plan(OpTest):
             self.assertEqual([end - begin for begin, end in tile["workers"]], sizes)
 
     def test_scatter_has_twelve_rules(self):
-        case = {"var": [1, 4096, 128], "indices": [1, 2], "updates": [1, 1024, 128], "scales": [128], "zero_points": [128]}
+        case = {
+            "var": [1, 4096, 128],
+            "indices": [1, 2],
+            "updates": [1, 1024, 128],
+            "scales": [128],
+            "zero_points": [128],
+        }
         plan = self.plan("quant_update_scatter --planner published", case)
         self.assertEqual((plan["mode"], plan["tiling_key"], plan["data"][9]), (3, 18, 39168))
         breaches = [
@@ -127,4 +133,6 @@ class Prove(CommandTest):
         self.assertIn("out-of-bounds-read", finding["witness"]["simulator"])
         self.exactile("replay", "r/" + finding["replay"], status=1)
         scripts = [path.read_text() for path in (self.folder / "smt").rglob("*.smt2")]
-        self.assertTrue(any(":status sat" in text for text in scripts) and any(":status unsat" in text for text in scripts))
+        self.assertTrue(
+            any(":status sat" in text for text in scripts) and any(":status unsat" in text for text in scripts)
+        )

@@ -21,6 +21,7 @@ HWY_FLATTEN void cast_all(const CastLoop& /*loop*/, const Elements& elements) {
   auto* out = reinterpret_cast<To*>(elements.out);
 #pragma GCC unroll 4
   for (std::size_t i = 0, count = elements.count; i < count; i += hn::Lanes(from)) {
+    prefetch(elements.in + i * sizeof(From));
     const auto value = hn::LoadU(from, in + i);
     if constexpr (sizeof(From) > sizeof(To)) {
       hn::StoreU(hn::DemoteTo(to, value), to, out + i);

@@ -149,7 +149,8 @@ std::pair<Lanes<T>, Lanes<T>> split(Lanes<T> a, Lanes<T> places) {
     // Before AVX-512 there is no 16-bit shift by lane. Both halves of a · 2^(16 - places) do the same.
     static constexpr std::array<std::uint8_t, 16> kPowers = {1, 0,   0,  0,  0,  0, 0, 0,
                                                              0, 128, 64, 32, 16, 8, 4, 2};
-    const Lanes<T> factor = lookup_bytes(kPowers, (places | places << 8) ^ 0x0800);
+    const Lanes<T> factor =
+        lookup_bytes(kPowers, Lanes<T>(hn::Mul(places.raw, Lanes<T>(0x0101).raw)) ^ 0x0800);
     return {hn::MulHigh(a.raw, factor.raw), hn::Mul(a.raw, factor.raw)};
   } else {
     return {hn::Shr(a.raw, places.raw), hn::Shl(a.raw, (Lanes<T>(Lanes<T>::kBits) - places).raw)};
@@ -157,6 +158,12 @@ std::pair<Lanes<T>, Lanes<T>> split(Lanes<T> a, Lanes<T> places) {
 }
 
 #include "optimized/rounding_core-inl.hpp"
+
+/// Asks early for what a streaming loop will soon read. A prefetch never faults, so it may pass the end.
+inline void prefetch(const std::byte* address) {
+  constexpr std::ptrdiff_t kAhead = 2048;
+  __builtin_prefetch(address + kAhead);
+}
 
 /// Loads a lane's worth of `Stored` elements, zero-extended. Addresses need no alignment.
 template <class T, class Stored>

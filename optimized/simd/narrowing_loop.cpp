@@ -69,6 +69,7 @@ HWY_FLATTEN void narrow_to_bytes(const CastLoop& loop, const Elements& elements)
   const Recipe recipe = loop.recipe;
   const auto order = in_order<sizeof(In)>();
   const auto codes_at = [&](const std::byte* address) {
+    prefetch(address);
     if constexpr (sizeof(In) == 2) {
       return narrow(recipe, load<uint16_t, uint16_t>(address));
     } else {
@@ -89,6 +90,7 @@ HWY_FLATTEN void halve_all(const CastLoop& loop, const Elements& elements) {
   const auto order = in_order<2>();
   const auto [in, out, count, random] = elements;
   for (std::size_t i = 0; i < count; i += Words::kCount) {
+    prefetch(in + 4 * i);
     const auto [high, low] = load_halves(in + 4 * i);
     store_permuted(halve(recipe, high, low), order, out + 2 * i);
   }
