@@ -19,8 +19,8 @@ Floats flushed_to_zero(Floats x) {
 
 // Halves are widened, and float32 is wide enough that its result rounds to half as if once.
 template <class T, class Apply>
-HWY_FLATTEN void apply_to_row(const BroadcastRow& row, const std::byte* data, const std::byte* b,
-                              std::byte* out, OnOverflow overflow, Apply apply) {
+EXACTILE_LOOP void apply_to_row(const BroadcastRow& row, const std::byte* data, const std::byte* b,
+                                std::byte* out, OnOverflow overflow, Apply apply) {
   const auto step = [&](std::int64_t at, const std::byte* operands, std::int64_t column, std::int64_t count) {
     store_floats<T>(apply(load_floats<T>(data, at, count), load_floats<T>(operands, column, count)), out, at,
                     count, overflow);

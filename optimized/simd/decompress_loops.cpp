@@ -48,7 +48,7 @@ Floats add_to_odd(Floats a, Floats b) {
 
 // Float32 holds q · scale exactly, and is wide enough that a sum of two halves rounds to half as if once.
 template <bool kFused>
-HWY_FLATTEN void decompress_blocks(const Decompress& op, std::int64_t into_group, std::byte* out) {
+EXACTILE_LOOP void decompress_blocks(const Decompress& op, std::int64_t into_group, std::byte* out) {
   const OnOverflow overflow = half_overflow(op.arithmetic);
   const auto [words, words_per_group, packed, scales, biases] =
       std::tuple(op.words, op.words_per_group, op.packed, op.scale, op.bias);
@@ -103,7 +103,7 @@ void transpose_block(const std::uint8_t* codes, std::byte* words) {
 }
 
 template <class T>
-HWY_FLATTEN std::int64_t pack_groups(const Pack& op, PackOutputs out) {
+EXACTILE_LOOP std::int64_t pack_groups(const Pack& op, PackOutputs out) {
   const auto as_input = [](Floats x) { return std::is_same_v<T, Half> ? through_half(x) : x; };
   std::array<std::uint8_t, 2 * kBlockValues> pending{};
   std::int64_t waiting = 0;

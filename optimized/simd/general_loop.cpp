@@ -11,7 +11,7 @@ namespace exactile::HWY_NAMESPACE {
 namespace {
 
 template <class In, class Out>
-HWY_FLATTEN void convert_all(const CastLoop& loop, const Elements& elements) {
+EXACTILE_LOOP void convert_all(const CastLoop& loop, const Elements& elements) {
   using Lane = std::conditional_t<sizeof(In) == 8 || sizeof(Out) == 8, std::uint64_t, std::uint32_t>;
   // Copies, so that the compiler knows that the stores leave them alone.
   const Recipe recipe = loop.recipe;

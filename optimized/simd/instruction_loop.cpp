@@ -12,7 +12,7 @@ namespace exactile::HWY_NAMESPACE {
 namespace {
 
 template <class From, class To>
-HWY_FLATTEN void cast_all(const CastLoop& /*loop*/, const Elements& elements) {
+EXACTILE_LOOP void cast_all(const CastLoop& /*loop*/, const Elements& elements) {
   using Wide = hn::ScalableTag<std::conditional_t<sizeof(From) >= sizeof(To), From, To>>;
   const hn::Rebind<From, Wide> from;
   const hn::Rebind<To, Wide> to;
@@ -35,7 +35,7 @@ HWY_FLATTEN void cast_all(const CastLoop& /*loop*/, const Elements& elements) {
 
 /// For integers of up to 16 bits, whose limits are float32 values.
 template <class Out>
-HWY_FLATTEN void round_to_integers(const CastLoop& loop, const Elements& elements) {
+EXACTILE_LOOP void round_to_integers(const CastLoop& loop, const Elements& elements) {
   using V = Lanes<std::uint32_t>;
   const hn::ScalableTag<float> floats;
   const auto highest = hn::Set(floats, static_cast<float>(loop.recipe.to.largest_rank[0]));

@@ -12,6 +12,14 @@
 
 #include "optimized/recipe.hpp"
 
+/// Inlines everything into a loop. Under a sanitizer that takes the compiler minutes, and speed is not the
+/// point.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define EXACTILE_LOOP
+#else
+#define EXACTILE_LOOP __attribute__((flatten))
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
 

@@ -63,7 +63,7 @@ void store_permuted(Words words, Order order, std::byte* out) {
 
 /// 16- and 32-bit floats to one byte, in 16-bit lanes.
 template <class In>
-HWY_FLATTEN void narrow_to_bytes(const CastLoop& loop, const Elements& elements) {
+EXACTILE_LOOP void narrow_to_bytes(const CastLoop& loop, const Elements& elements) {
   static constexpr std::array<uint8_t, 16> kEvensThenOdds = {0, 2, 4, 6, 8, 10, 12, 14,
                                                              1, 3, 5, 7, 9, 11, 13, 15};
   const Recipe recipe = loop.recipe;
@@ -85,7 +85,7 @@ HWY_FLATTEN void narrow_to_bytes(const CastLoop& loop, const Elements& elements)
   }
 }
 
-HWY_FLATTEN void halve_all(const CastLoop& loop, const Elements& elements) {
+EXACTILE_LOOP void halve_all(const CastLoop& loop, const Elements& elements) {
   const Recipe recipe = loop.recipe;
   const auto order = in_order<2>();
   const auto [in, out, count, random] = elements;
@@ -98,7 +98,7 @@ HWY_FLATTEN void halve_all(const CastLoop& loop, const Elements& elements) {
 
 /// float64 to 16 bits or fewer, in 32-bit lanes.
 template <class Out>
-HWY_FLATTEN void fold_and_narrow(const CastLoop& loop, const Elements& elements) {
+EXACTILE_LOOP void fold_and_narrow(const CastLoop& loop, const Elements& elements) {
   using V = Lanes<uint32_t>;
   const Recipe recipe = loop.recipe;
   const auto [in, out, count, random] = elements;
@@ -111,7 +111,7 @@ HWY_FLATTEN void fold_and_narrow(const CastLoop& loop, const Elements& elements)
 }
 
 template <class In, class Out>
-HWY_FLATTEN void narrow_all(const CastLoop& loop, const Elements& elements) {
+EXACTILE_LOOP void narrow_all(const CastLoop& loop, const Elements& elements) {
   const Recipe recipe = loop.recipe;
   const auto [in, out, count, random] = elements;
   for (std::size_t i = 0; i < count; i += Lanes<In>::kCount) {

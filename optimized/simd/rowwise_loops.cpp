@@ -66,7 +66,7 @@ RowScale row_scale(const Extremes& range) {
 }
 
 template <bool kNibbles, bool kGlow>
-HWY_FLATTEN std::int64_t quantize_rows(const Quantize& op, std::byte* out) {
+EXACTILE_LOOP std::int64_t quantize_rows(const Quantize& op, std::byte* out) {
   const auto [rows, columns, layout, x] = static_cast<const FusedRows&>(op);
   // The scales of a few rows are found together, so that their long chains of dependent steps overlap.
   constexpr std::int64_t kRowsAtOnce = 4;
@@ -103,7 +103,7 @@ std::int64_t quantize_loop(const Quantize& op, std::byte* out) {
 }
 
 template <bool kNibbles, bool kFused>
-HWY_FLATTEN void dequantize_rows(const Dequantize& op, std::byte* out) {
+EXACTILE_LOOP void dequantize_rows(const Dequantize& op, std::byte* out) {
   const auto [rows, columns, layout, x] = static_cast<const FusedRows&>(op);
   for (std::int64_t r = 0; r < rows; ++r, out += 4 * columns) {
     const std::byte* row = x + r * row_bytes(layout, columns);

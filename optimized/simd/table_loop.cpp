@@ -32,7 +32,7 @@ Bytes8 look_up_byte(const CastLoop::ByteTable& table, Bytes8 codes, std::uint8_t
 }
 
 template <int kRows, class Out>
-HWY_FLATTEN void look_up_all(const CastLoop& loop, const Elements& elements) {
+EXACTILE_LOOP void look_up_all(const CastLoop& loop, const Elements& elements) {
   const Bytes8 mask = loop.recipe.from.mask;
   const CastLoop::ByteTable high_bytes = loop.high_bytes;
   const CastLoop::ByteTable low_bytes = loop.low_bytes;
