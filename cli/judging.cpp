@@ -39,14 +39,14 @@ Result check_conversion(const Arguments& arguments) {
 }  // namespace
 
 int check_command(const Arguments& arguments) {
-  Run run = begin_run(arguments, "Exactile's kernels");
+  Run run = begin_run(arguments, arguments.conversion.any_given() ? "Exactile's kernel" : "Built-in suite");
   run.results = arguments.conversion.any_given() ? std::vector{check_conversion(arguments)}
                                                  : run_suite(all_checks(), arguments.words, arguments);
   return finish_run(arguments, run);
 }
 
 int prove_command(const Arguments& arguments) {
-  Run run = begin_run(arguments, "Exactile's proofs");
+  Run run = begin_run(arguments, "Proof suite");
   Checks proofs;
   add_proof_checks(proofs);
   std::vector<std::string> patterns = arguments.words;
