@@ -47,7 +47,7 @@ typename V::Mask takes_upper(const Recipe& r, const Position<V>& position, const
 
 /// Gives a floating-point magnitude its sign.
 template <class V>
-V signed_code(const Recipe& r, V magnitude, const typename V::Mask& negative) {
+V signed_code(const Recipe& r, const V& magnitude, const typename V::Mask& negative) {
   const V code = magnitude | (V(r.to.sign) & ones(negative));
   return r.to.drops_zero_sign ? select(magnitude == 0, V(0), code) : code;
 }
@@ -59,7 +59,7 @@ V flushed(const V& magnitude, std::uint64_t below) {
 
 template <class V>
 V nan_code(const Recipe& r, const V& magnitude, const typename V::Mask& negative) {
-  const V code = by_sign<V>(negative, r.on_nan);
+  V code = by_sign<V>(negative, r.on_nan);
   if (!r.keeps_payload) return code;
   const V mantissa = magnitude & low_bits(r.from.mantissa_bits);
   const int extra = r.to.mantissa_bits - r.from.mantissa_bits;

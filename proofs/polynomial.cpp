@@ -23,7 +23,8 @@ Interval Interval::operator*(const Interval& other) const {
 }
 
 void Polynomial::add(const Monomial& monomial, const Big& coefficient) {
-  if ((terms_[monomial] += coefficient) == 0) terms_.erase(monomial);
+  terms_[monomial] += coefficient;
+  if (terms_[monomial] == 0) terms_.erase(monomial);
 }
 
 Big Polynomial::constant_term() const {

@@ -29,7 +29,7 @@ std::vector<Attempt> attempts(Solver::Effort effort) {
 z3::check_result check_with_watchdog(z3::solver& solver) {
   constexpr std::chrono::seconds kPatience{120};
   std::promise<void> finished;
-  const auto watchdog = std::async(std::launch::async, [&, done = finished.get_future()] {
+  [[maybe_unused]] const auto watchdog = std::async(std::launch::async, [&, done = finished.get_future()] {
     if (done.wait_for(kPatience) == std::future_status::ready) return;
     solver.ctx().interrupt();
     if (done.wait_for(kPatience) == std::future_status::ready) return;

@@ -36,7 +36,7 @@ bool is_nearest(Rounding rounding) {
 class Catalogue {
  public:
   explicit Catalogue(const Conversion& conversion)
-      : conversion_(conversion), cast_{conversion.from(), conversion.to(), conversion.policy()} {}
+      : cast_{conversion.from(), conversion.to(), conversion.policy()} {}
 
   std::vector<Hypothesis> list() && {
     add_subnormals();
@@ -306,7 +306,6 @@ class Catalogue {
     }
   }
 
-  const Conversion& conversion_;
   Cast cast_;
   std::vector<Hypothesis> list_;
   int ties_away_ = -1;

@@ -87,7 +87,7 @@ Trouble balanced_is_worse(const Op& op, const OpCase& c, const Setting& setting,
   return ratio.value_or(1) >= 1 - 1e-12
              ? Trouble{}
              : Finding{"slower", fmt::format("balanced takes {:.4f} times the estimated cycles of published",
-                                             1 / *ratio)};
+                                             1 / ratio.value_or(1))};
 }
 
 Trouble law_is_broken(const OpLaw& law, const OpModel& model, const OpCase& c, Tally& tally) {
