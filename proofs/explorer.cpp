@@ -132,7 +132,8 @@ const Solution& Explorer::solve_exactly(const std::string& script) {
 bool Explorer::relaxation_is_unsat(const std::string& claim, const Query& query, bool deep) {
   if (solver_.solve(linear_script(path_, query, deep), Solver::Effort::linear).answer != Answer::unsat)
     return false;
-  export_script(claim, query, Answer::unsat);
+  // A slice may leave out an assumed bound on a product, which its relaxation still has in its ranges.
+  export_script(claim, path_.query(query.assertions.back(), false), Answer::unsat);
   return true;
 }
 
