@@ -1,6 +1,9 @@
-add_executable(exactile arguments.cpp convert.cpp judging.cpp listing.cpp main.cpp ops.cpp output.cpp)
-target_link_libraries(exactile PRIVATE exactile::suite exactile::reports CLI11::CLI11)
-target_compile_definitions(exactile PRIVATE EXACTILE_VERSION="${PROJECT_VERSION}")
+exactile_library(cli *.cpp)
+target_link_libraries(exactile_cli PUBLIC exactile::suite exactile::reports PRIVATE CLI11::CLI11)
+target_compile_definitions(exactile_cli PRIVATE EXACTILE_VERSION="${PROJECT_VERSION}")
+
+add_executable(exactile program/main.cpp)
+target_link_libraries(exactile PRIVATE exactile::cli)
 
 if(EXACTILE_TESTS)
   foreach(topic conversions ops)

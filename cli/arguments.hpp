@@ -44,6 +44,7 @@ struct Arguments {
   bool exhaustive = false;
 
   std::string out;
+  std::string baseline;
   std::string label;
   std::vector<std::string> meta;
 };
@@ -58,5 +59,6 @@ int table_command(const Arguments& arguments);
 int convert_command(const Arguments& arguments);
 int run_command(const Arguments& arguments);
 int plan_command(const Arguments& arguments);
+int report_command(const Arguments& arguments);
 
 }  // namespace exactile::cli

@@ -1,9 +1,10 @@
 # g++ fuses a*b+c by default, which would change the bits of ops that round twice.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 
-# exactile_library(NAME SOURCE...) defines exactile::NAME. Includes are spelt from the repository root.
+# exactile_library(NAME GLOB...) defines exactile::NAME. Includes are spelt from the repository root.
 function(exactile_library name)
-  add_library(exactile_${name} STATIC ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(exactile_${name} STATIC ${sources})
   add_library(exactile::${name} ALIAS exactile_${name})
   target_include_directories(exactile_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_features(exactile_${name} PUBLIC cxx_std_20)
@@ -38,7 +39,8 @@ function(exactile_tests name)
     return()
   endif()
   cmake_parse_arguments(arg "" "" "LIBRARIES;SOURCES" ${ARGN})
-  add_executable(${name}_tests ${arg_SOURCES})
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   target_compile_options(${name}_tests PRIVATE -O1)
   gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60

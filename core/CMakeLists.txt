@@ -1,7 +1,4 @@
-exactile_library(core
-  conversion.cpp csv.cpp files.cpp format.cpp names.cpp npy.cpp parallel.cpp policy.cpp profile.cpp result.cpp
-  results_file.cpp run_table.cpp tensor.cpp tensor_file.cpp
-  ops/broadcast.cpp ops/decompress.cpp ops/rowwise.cpp ops/scatter.cpp)
+exactile_library(core *.cpp ops/*.cpp)
 target_link_libraries(exactile_core
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::xxhash)
@@ -13,4 +10,4 @@ set(profiles
 list(TRANSFORM profiles REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/profiles/\\0.toml")
 exactile_embed(exactile_core profile_files ${profiles})
 
-exactile_tests(core LIBRARIES exactile::core SOURCES tests/files_test.cpp tests/formats_test.cpp)
+exactile_tests(core LIBRARIES exactile::core SOURCES tests/*.cpp)

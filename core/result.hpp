@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/format.hpp"
 #include "core/names.hpp"
 
 namespace exactile {
@@ -25,6 +26,8 @@ struct Evidence {
   std::uint64_t unspecified = 0;  // those among them that were not judged
   std::optional<std::uint64_t> seed;
   std::vector<std::string> assumptions;
+  std::string tolerance;                // what was allowed, in words; empty if the comparison was bit for bit
+  std::vector<std::string> unverified;  // what these cases could not show
 };
 
 /// Consecutive input codes, in hex, both ends included.
@@ -40,6 +43,24 @@ struct WitnessField {
   std::string value;
 };
 
+/// The codes of a conversion's witness, for reports to draw.
+struct WitnessCodes {
+  std::string from;  // as `find_format` takes it
+  std::string to;
+  Code input;
+  Code expected;
+  Code actual;
+  Code inner;  // the input's neighbour toward zero, in the target
+  Code outer;
+};
+
+/// The wrong inputs of one sign whose magnitude is from 2^binade up to twice that.
+struct BinadeCount {
+  bool negative;
+  int binade;
+  std::uint64_t count;
+};
+
 struct Finding {
   std::string cause;
   std::string message;
@@ -47,6 +68,32 @@ struct Finding {
   std::vector<InputRange> ranges;
   std::vector<WitnessField> witness;
   std::string replay;  // the text of the replay file
+  std::optional<WitnessCodes> codes;
+  std::vector<BinadeCount> binades;  // NaNs, infinities and zeros are in none
+  std::vector<std::uint64_t> lanes;  // mismatches by position modulo 64, where positions are known
+  std::string waiver;                // the id of the waiver that covers it
+};
+
+struct CoveragePoint {
+  double seconds;
+  std::uint64_t cases;
+  std::uint64_t features;
+};
+
+/// What a fuzz campaign did on one target.
+struct CampaignRecord {
+  std::uint64_t corpus = 0;  // cases kept because each reached something new
+  std::vector<CoveragePoint> coverage;
+  std::vector<std::string> never_reached;
+};
+
+/// A fault planted to measure the suite. Its result passes if it is caught in its tier and its twin is not.
+struct SeededFaultRecord {
+  std::string kind;       // such as R1
+  std::string tier;       // declared in advance: default, exhaustive, proof or campaign
+  std::string caught_by;  // empty for a survivor
+  std::uint64_t cases = 0;
+  bool typical_test_catches = false;
 };
 
 struct Result {
@@ -58,9 +105,30 @@ struct Result {
   std::vector<Finding> findings;
   std::map<std::string, std::string> details;
   double seconds = 0;
+  std::optional<CampaignRecord> campaign;
+  std::optional<SeededFaultRecord> seeded_fault;
 
   /// Sets the status from the findings. No judged case is never a pass.
   void conclude();
+};
+
+enum class WaiverState { used, stale, expired };  // a stale one covered nothing
+constexpr auto names_of(WaiverState) { return spellings("used", "stale", "expired"); }
+
+struct WaiverRecord {
+  std::string id;
+  std::string reason;
+  std::string expires;  // YYYY-MM-DD
+  std::string scope;    // its predicate, in words
+  WaiverState state = WaiverState::stale;
+};
+
+/// One of `count` parts of a job, from 0.
+struct Shard {
+  std::int64_t index = 0;
+  std::int64_t count = 1;
+
+  bool operator==(const Shard&) const = default;
 };
 
 /// One invocation's results, with what is needed to repeat it.
@@ -69,6 +137,10 @@ struct Run {
   std::map<std::string, std::string> meta;
   std::map<std::string, std::string> environment;
   std::vector<Result> results;
+  std::map<std::string, std::string> input_hashes;  // by file name, as "xxh3-128:HEX"
+  std::vector<WaiverRecord> waivers;
+  Shard shard;
+  std::string job;  // the same in all shards of one job, and in no others
 };
 
 enum class Verdict { conforms = 0, does_not_conform = 1, could_not_check = 2 };

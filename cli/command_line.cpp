@@ -1,3 +1,5 @@
+#include "cli/command_line.hpp"
+
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -115,6 +117,11 @@ int run(int argc, char** argv) {
   replay.add_option("file", a.input, "A file from a report's failures folder")->required();
   add_reporting(replay, a);
 
+  CLI::App& report = command("report", "Merge runs and render them again", report_command);
+  report.add_option("folders", a.words, "Folders that each hold a results.json")->required();
+  report.add_option("--baseline", a.baseline, "An earlier run's folder, to show what has changed since");
+  add_reporting(report, a);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -126,13 +133,14 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace exactile::cli
 
 int main(int argc, char** argv) {
   try {
-    return exactile::cli::run(argc, argv);
+    return run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "exactile: %s\n", error.what());
-    return exactile::cli::kCouldNotCheck;
+    return kCouldNotCheck;
   }
 }
+
+}  // namespace exactile::cli
