@@ -7,6 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 PLANNING = ["core/", "optimized/planners/", "optimized/recipe", "optimized/rounding_core"]
 JUDGE = ["core/", "reference/", "simulator/", "optimized/", "properties/judge/", "properties/ops/"]
+SUITE = [*JUDGE, "proofs/", "properties/suite/"]
+FUZZ = [*SUITE, "properties/fuzz/", "properties/faults/"]
 
 # The longest prefix of a file's path decides.
 MAY_INCLUDE = {
@@ -20,10 +22,12 @@ MAY_INCLUDE = {
     "proofs/": [*PLANNING, "proofs/"],
     "properties/judge/": JUDGE,
     "properties/ops/": JUDGE,
-    "properties/suite/": [*JUDGE, "proofs/", "properties/suite/"],
+    "properties/suite/": SUITE,
+    "properties/fuzz/": FUZZ,
+    "properties/faults/": FUZZ,
     "reports/": ["core/", "reports/"],
 }
-ONLY_IN = {"hwy/": "optimized/simd/", "z3": "proofs/", "rapidcheck": "properties/suite/"}
+ONLY_IN = {"hwy/": "optimized/simd/", "z3": "proofs/", "rapidcheck": ("properties/suite/", "properties/fuzz/")}
 
 
 def violations(path, text):

@@ -1,7 +1,7 @@
 exactile_library(core *.cpp ops/*.cpp)
 target_link_libraries(exactile_core
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::xxhash)
+  PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::xxhash PkgConfig::zip)
 
 # A profile comes after the one that it extends.
 set(profiles
