@@ -52,6 +52,7 @@ struct WitnessCodes {
   Code actual;
   Code inner;  // the input's neighbour toward zero, in the target
   Code outer;
+  std::map<std::string, std::string> values;  // those five by name, as `reference::decimal` spells them
 };
 
 /// The wrong inputs of one sign whose magnitude is from 2^binade up to twice that.
@@ -72,6 +73,7 @@ struct Finding {
   std::vector<BinadeCount> binades;  // NaNs, infinities and zeros are in none
   std::vector<std::uint64_t> lanes;  // mismatches by position modulo 64, where positions are known
   std::string waiver;                // the id of the waiver that covers it
+  std::string replay_file;           // where results.json says that text is, if it was read from there
 };
 
 struct CoveragePoint {
@@ -96,6 +98,39 @@ struct SeededFaultRecord {
   bool typical_test_catches = false;
 };
 
+/// The next `cores` cores, none of whose workers or pipes is busy for longer than this.
+struct CoreGroup {
+  std::uint64_t cores;
+  std::vector<double> busy_cycles;  // by agent
+};
+
+struct BufferUse {
+  std::string name;
+  std::uint64_t bytes;
+};
+
+/// A stretch of one worker's or pipe's time.
+struct Activity {
+  std::uint64_t agent;
+  std::string name;
+  double start;
+  double cycles;
+};
+
+/// One simulated launch, cut down to what reports draw. Cycles are estimates.
+struct SimulationRecord {
+  std::string planner;
+  std::string machine;
+  std::uint64_t machine_cores = 0;
+  std::uint64_t memory = 0;  // bytes in a core
+  double cycles = 0;
+  std::vector<std::string> agents;  // a core's workers or pipes
+  std::vector<CoreGroup> work;
+  std::vector<BufferUse> buffers;  // of the fullest core
+  std::vector<Activity> timeline;  // of the slowest core, up to `timeline_cycles`
+  double timeline_cycles = 0;
+};
+
 struct Result {
   std::string id;
   Status status = Status::not_run;
@@ -107,6 +142,8 @@ struct Result {
   double seconds = 0;
   std::optional<CampaignRecord> campaign;
   std::optional<SeededFaultRecord> seeded_fault;
+  std::vector<SimulationRecord> simulations;  // of one case, under each planner that was run
+  std::string source;                         // where the requirement comes from
 
   /// Sets the status from the findings. No judged case is never a pass.
   void conclude();
