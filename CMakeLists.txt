@@ -1,8 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(exactile VERSION 0.1.0 LANGUAGES CXX)
+project(exactile VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Verification and conformance suite for low-precision accelerator code")
 
-option(EXACTILE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(EXACTILE_SUITE "Build the proofs, the suite and the command, which need Z3 and RapidCheck" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(EXACTILE_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL} EXACTILE_SUITE OFF)
 option(EXACTILE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(EXACTILE_INSTALL "Add the install rules and the .deb" ${PROJECT_IS_TOP_LEVEL})
 set(EXACTILE_UPSTREAM_VECTORS "" CACHE PATH "Folder with ipu/ and ascend/ test data; unset skips those tests")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -14,14 +18,25 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-foreach(folder core reference simulator optimized proofs properties reports cli examples)
+foreach(folder core reference simulator optimized properties reports)
   add_subdirectory(${folder})
 endforeach()
+
+if(EXACTILE_SUITE)
+  add_subdirectory(proofs)
+  add_subdirectory(cli)
+  add_executable(exactile::exactile ALIAS exactile)
+endif()
 
 if(EXACTILE_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()
 
+if(EXACTILE_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
 if(EXACTILE_TESTS)
-  add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/test_layers.py)
+  add_subdirectory(examples)
+  add_subdirectory(cmake/tests)
 endif()

@@ -1,9 +1,8 @@
+# exactile-config.cmake.in repeats those of these that an installed library links.
 find_package(Boost 1.74 REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy 1.0.3 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
-find_package(rapidcheck REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -11,12 +10,20 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
+if(NOT EXACTILE_SUITE)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(rapidcheck REQUIRED)
+
 # Debian 12's Z3 4.8 deadlocks on the tiling proofs. `./dev` unpacks a pinned release into build/z3.
-find_path(Z3_INCLUDE_DIR z3++.h HINTS ${PROJECT_SOURCE_DIR}/build/z3/z3/include REQUIRED)
-find_library(Z3_LIBRARY z3 HINTS ${PROJECT_SOURCE_DIR}/build/z3/z3/lib REQUIRED)
+# The suffixes are those of Z3's own wheel, which a build by pip has too.
+find_path(Z3_INCLUDE_DIR z3++.h HINTS ${PROJECT_SOURCE_DIR}/build/z3 PATH_SUFFIXES z3/include REQUIRED)
+find_library(Z3_LIBRARY z3 HINTS ${PROJECT_SOURCE_DIR}/build/z3 PATH_SUFFIXES z3/lib REQUIRED)
 add_library(exactile_z3 INTERFACE)
-target_include_directories(exactile_z3 SYSTEM INTERFACE ${Z3_INCLUDE_DIR})
-target_link_libraries(exactile_z3 INTERFACE ${Z3_LIBRARY})
+target_include_directories(exactile_z3 SYSTEM INTERFACE $<BUILD_INTERFACE:${Z3_INCLUDE_DIR}>)
+target_link_libraries(exactile_z3 INTERFACE $<BUILD_INTERFACE:${Z3_LIBRARY}>)
 
 try_run(z3_too_old z3_links SOURCE_FROM_CONTENT z3_version.cpp [[
   #include <z3.h>

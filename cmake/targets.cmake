@@ -6,8 +6,10 @@ function(exactile_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(exactile_${name} STATIC ${sources})
   add_library(exactile::${name} ALIAS exactile_${name})
-  target_include_directories(exactile_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(exactile_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(exactile_${name} PUBLIC cxx_std_20)
+  set_target_properties(exactile_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY EXACTILE_LIBRARIES exactile_${name})
 endfunction()
 
 # exactile_embed(TARGET FUNCTION FILE...) compiles text files into TARGET, as
@@ -45,4 +47,17 @@ function(exactile_tests name)
   target_compile_options(${name}_tests PRIVATE -O1)
   gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     NO_PRETTY_VALUES PROPERTIES ENVIRONMENT EXACTILE_UPSTREAM_VECTORS=${EXACTILE_UPSTREAM_VECTORS})
+endfunction()
+
+# exactile_python_test(NAME MODULE [PYTHON FILE] [ENVIRONMENT ...]) runs a unittest module of the current folder.
+# A name that starts with `nightly.` runs only under `./dev nightly`.
+function(exactile_python_test name module)
+  cmake_parse_arguments(arg "" "PYTHON" "ENVIRONMENT" PYTHON ${Python3_EXECUTABLE} ${ARGN})
+  if(name MATCHES "^nightly")
+    set(when CONFIGURATIONS Nightly)
+  endif()
+  add_test(NAME ${name} COMMAND ${arg_PYTHON} -B -m unittest ${module} ${when}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  list(APPEND arg_ENVIRONMENT EXACTILE=$<TARGET_FILE:exactile> EXACTILE_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}" TIMEOUT 7200)
 endfunction()
