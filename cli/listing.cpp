@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/arguments.hpp"
+#include "core/own_format.hpp"
 #include "core/profile.hpp"
 #include "optimized/simd/target.hpp"
 #include "properties/ops/op.hpp"
@@ -10,19 +13,19 @@
 namespace exactile::cli {
 namespace {
 
-void list_formats() {
-  for (const Format& format : all_formats()) {
-    fmt::print("  {:<20}{:>2} bits, largest {}{}{}\n", format.name, format.bits,
-               reference::decimal(format, format.largest_code()), format.has_infinity() ? ", infinities" : "",
-               format.has_nan() ? ", NaN" : "");
-  }
+void print_format(const Format& format) {
+  fmt::print("  {:<19} {:>2} bits, largest {}{}{}\n", format.name, format.bits,
+             reference::decimal(format, format.largest_code()), format.has_infinity() ? ", infinities" : "",
+             format.has_nan() ? ", NaN" : "");
 }
+
+void list_formats() { std::ranges::for_each(all_formats(), print_format); }
 
 void list_modes() { fmt::print("  {}\n", fmt::join(names_of(Rounding{}), "\n  ")); }
 
 void list_profiles() {
   for (const Profile& profile : all_profiles())
-    fmt::print("  {:<21}{:<18}{}\n", profile.name, profile.version, profile.source);
+    fmt::print("  {:<21} {:<17} {}\n", profile.name, profile.version, profile.source);
 }
 
 void list_ops() {
@@ -55,7 +58,7 @@ void list_checks() {
 
 struct Listing {
   std::string name;
-  void (*print)();
+  std::function<void()> print;
 };
 
 }  // namespace
@@ -65,7 +68,11 @@ int list_command(const Arguments& arguments) {
       {"formats", list_formats},   {"modes", list_modes},     {"profiles", list_profiles}, {"ops", list_ops},
       {"machines", list_machines}, {"targets", list_targets}, {"checks", list_checks}};
   std::vector<Listing> wanted;
-  for (const std::string& word : arguments.words) wanted.push_back(find_named(all, word, "list"));
+  for (const std::string& word : arguments.words) {
+    wanted.push_back(is_definition_file(word)
+                         ? Listing{word, [format = find_format(word)] { print_format(format); }}
+                         : find_named(all, word, "list"));
+  }
   for (const Listing& listing : wanted.empty() ? all : wanted) {
     fmt::print("{}:\n", listing.name);
     listing.print();

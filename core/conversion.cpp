@@ -9,7 +9,8 @@ namespace exactile {
 
 bool rounding_applies(const Format& from, const Format& to, Rounding rounding) {
   if (rounding != Rounding::hybrid || holds_exactly(from, to)) return true;
-  return to.family == Family::hifloat8 && (from.name == "float32" || from.bits == 16) && !from.is_integer();
+  return to.family == Family::hifloat8 &&
+         (from.name == "float32" || from.name == "float16" || from.name == "bfloat16");
 }
 
 Conversion::Conversion(ConversionRequest request) : request_(std::move(request)) {
@@ -61,7 +62,8 @@ std::string Conversion::id() const {
     id += fmt::format("-{}", request_.random_bits);
   }
   if (request_.saturate) id += "/saturate";
-  if (!request_.profile.empty()) id += "/" + request_.profile;
+  // Without the hash of a user's profile, so that waivers and baselines outlast an edit.
+  if (!request_.profile.empty()) id += "/" + request_.profile.substr(0, request_.profile.find(':'));
   return id;
 }
 

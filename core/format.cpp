@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/names.hpp"
+#include "core/own_format.hpp"
 
 namespace exactile {
 namespace {
@@ -108,6 +109,8 @@ const std::vector<Format>& all_formats() {
 }
 
 Format find_format(std::string_view name) {
+  if (is_definition_file(name)) return read_format_file(name);
+  if (name.find(':') != std::string_view::npos) return parse_own_format(name);
   if (const auto at = name.rfind('@'); at != std::string_view::npos) {
     int scale = 0;
     const char* last = name.data() + name.size();

@@ -1,22 +1,11 @@
 #include "core/profile.hpp"
 
-#include <fmt/format.h>
-#include <toml++/toml.h>
-
 #include <algorithm>
 
-#include "core/embedded.hpp"
 #include "core/error.hpp"
+#include "core/profile_file.hpp"
 
 namespace exactile {
-
-std::vector<EmbeddedFile> profile_files();
-
-struct Profile::Rules {
-  std::vector<toml::table> covers;
-  std::vector<toml::table> rules;  // every one that matches applies, in order
-};
-
 namespace {
 
 template <class Visit>
@@ -41,22 +30,12 @@ bool matches(const toml::table& rule, const Format& from, const Format& to, bool
          rule["if_scale"].value_or(to.scale) == to.scale;
 }
 
-template <class Enum>
-void read_field(const toml::table& rule, std::string_view key, Enum& field) {
-  if (const toml::node* value = rule.get(key)) field = parse_name<Enum>(text_of(*value), key);
-}
-
 void read_policy(const toml::table& rule, Policy& policy) {
-  read_field(rule, "rounding", policy.rounding);
-  read_field(rule, "overflow", policy.overflow);
-  read_field(rule, "infinity", policy.infinity);
-  read_field(rule, "nan", policy.nan);
-  read_field(rule, "nan_bits", policy.nan_bits);
-  read_field(rule, "signed_zero", policy.signed_zero);
-  read_field(rule, "subnormals", policy.subnormals);
-  read_field(rule, "zero", policy.zero);
-  read_field(rule, "underflow", policy.underflow);
-  read_field(rule, "negative", policy.negative);
+  const auto read_field = [&]<class Enum>(std::string_view key, Enum& field) {
+    if (const toml::node* value = rule.get(key)) field = parse_name<Enum>(text_of(*value), key);
+  };
+  read_field("rounding", policy.rounding);
+  for_each_policy_field(policy, read_field);
   policy.nan_bits_judged = policy.nan_bits_judged || rule.contains("nan_bits");
 }
 
@@ -71,31 +50,17 @@ Format read_stop(const toml::table& stop, int scale) {
   return format.scaled(stop["scaled"].value_or(false) ? scale : 0);
 }
 
-std::vector<Profile> load_profiles() {
-  std::vector<Profile> profiles;
-  for (const auto& [name, text] : profile_files()) {
-    const toml::table file = toml::parse(text);
-    Profile::Rules rules;
-    if (const toml::node* base = file.get("extends"))
-      rules = *find_named(profiles, text_of(*base), "profile").rules;
-    for_each_in(file, "covers", [&](const toml::node& pairs) { rules.covers.push_back(*pairs.as_table()); });
-    for_each_in(file, "rule", [&](const toml::node& rule) { rules.rules.push_back(*rule.as_table()); });
-    profiles.push_back({std::string(name), text_of(file.at("version")), text_of(file.at("source")),
-                        std::make_shared<Profile::Rules>(std::move(rules))});
-  }
-  return profiles;
-}
-
 }  // namespace
 
 bool Profile::covers(const Format& from, const Format& to) const {
-  return std::ranges::any_of(rules->covers,
-                             [&](const toml::table& pairs) { return matches(pairs, from, to, false); });
+  return std::any_of(rules->covers.begin(), rules->covers.end(),
+                     [&](const toml::node& pairs) { return matches(*pairs.as_table(), from, to, false); });
 }
 
 std::vector<Rounding> Profile::modes(const Format& from, const Format& to) const {
   std::vector<Rounding> offered = {default_rounding(to)};
-  for (const toml::table& rule : rules->rules) {
+  for (const toml::node& item : rules->rules) {
+    const toml::table& rule = *item.as_table();
     if (!rule.contains("modes") || !matches(rule, from, to, false)) continue;
     offered.clear();
     for_each_in(rule, "modes", [&](const toml::node& mode) {
@@ -113,7 +78,8 @@ Profile::Resolved Profile::resolve(const ConversionRequest& request) const {
   Resolved resolved;
   Cast last = default_cast(from, request.to, request.saturate);
   const toml::table* route = nullptr;
-  for (const toml::table& rule : rules->rules) {
+  for (const toml::node& item : rules->rules) {
+    const toml::table& rule = *item.as_table();
     if (!matches(rule, from, request.to, request.saturate)) continue;
     read_policy(rule, last.policy);
     last.to.scale = rule["encode_scale"].value_or(last.to.scale);
@@ -138,14 +104,13 @@ Profile::Resolved Profile::resolve(const ConversionRequest& request) const {
     });
   }
   resolved.steps.push_back(last);
+  for (const Cast& step : resolved.steps) {
+    require(step.policy.overflow != OnOverflow::wrap || (step.from.is_integer() && step.to.is_integer()),
+            "profile {} wraps from {} to {}, but only integers can wrap", name, step.from.name, step.to.name);
+    require(step.to.scale == 0 || step.to.family == Family::floating, "profile {} gives {} a scale", name,
+            step.to.name);
+  }
   return resolved;
 }
-
-const std::vector<Profile>& all_profiles() {
-  static const std::vector<Profile> profiles = load_profiles();
-  return profiles;
-}
-
-const Profile& find_profile(std::string_view name) { return find_named(all_profiles(), name, "profile"); }
 
 }  // namespace exactile

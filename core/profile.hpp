@@ -21,6 +21,8 @@ struct Profile {
   std::string version;
   std::string source;
   std::shared_ptr<const Rules> rules;
+  /// For a user's own profile, TOML that defines it with no other file; empty for a built-in one.
+  std::string definition;
 
   bool covers(const Format& from, const Format& to) const;
   /// The modes that the profile offers for a pair it covers, the default first.
@@ -30,6 +32,10 @@ struct Profile {
 };
 
 const std::vector<Profile>& all_profiles();
+/// A built-in profile, or a .toml file. That of a file is named `NAME:HASH`, which finds it again in this
+/// process.
 const Profile& find_profile(std::string_view name);
+/// The profile that has this `definition`.
+const Profile& define_profile(std::string_view definition);
 
 }  // namespace exactile

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+
+// What the readers of users' format and profile files share.
+
+namespace exactile {
+
+constexpr std::size_t kMaxDefinitionBytes = 64 << 10;
+
+toml::table parse_definition(std::string_view text);
+
+/// A copy of the table whose keys are spelt as in `keys`. Any other key is refused.
+toml::table with_known_keys(const toml::table& table, std::span<const std::string_view> keys);
+
+// These throw an InputError that names the key.
+std::string text_at(const toml::node& value, std::string_view key);
+int integer_at(const toml::table& table, std::string_view key, int least, int most);
+
+/// The table's `name`, or else the file's. It goes into check ids, so it is one short word.
+std::string defined_name(const toml::table& table, const Path& path);
+void require_plain_name(std::string_view name);
+
+/// Runs `read`, and puts `where` in front of its complaint.
+template <class Read>
+auto reading(std::string_view where, Read read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", where, error.what());
+  }
+}
+
+}  // namespace exactile
