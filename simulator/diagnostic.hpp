@@ -56,6 +56,14 @@ struct TraceEvent {
   double cycles;
 };
 
+/// How one core's run begins: every event that starts before `cycles`, and perhaps some later ones.
+struct Opening {
+  static constexpr int kKeptOfEachAgent = 40;
+
+  std::vector<TraceEvent> events;
+  double cycles = 0;
+};
+
 /// What a checked run found and measured.
 struct SimulationReport {
   static constexpr std::uint64_t kKeptOfEachFault = 16;
@@ -70,6 +78,8 @@ struct SimulationReport {
   std::vector<std::string> agents;
   std::vector<std::vector<double>> busy_cycles;  // by core, then by agent
   std::vector<TraceEvent> trace;                 // empty unless asked for
+  Opening slowest_core;
+  std::vector<std::pair<std::string, std::int64_t>> fullest_core;  // its buffers, and the bytes they occupy
 };
 
 /// The trace in the Trace Event JSON format, which Perfetto opens. One cycle shows as one microsecond.

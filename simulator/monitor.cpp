@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <filesystem>
+#include <limits>
 
 namespace exactile {
 namespace {
@@ -53,6 +54,9 @@ void Monitor::begin_launch(std::vector<std::string> agents) {
 void Monitor::begin_core(std::int64_t core) {
   core_ = core;
   clocks_.reset();
+  opening_.events.clear();
+  opening_.cycles = std::numeric_limits<double>::infinity();
+  events_kept_ = {};
   report_.busy_cycles.emplace_back(report_.agents.size());
   if (core == machine_.cores)
     complain(Fault::capacity, fmt::format("{} has only {} cores", machine_.name, machine_.cores));
@@ -72,7 +76,9 @@ void Monitor::end_core() {
                          });
     check_footprint(local);
   }
-  report_.makespan = std::max(report_.makespan, clocks_.last_cycle());
+  if (clocks_.last_cycle() <= report_.makespan) return;
+  report_.makespan = clocks_.last_cycle();
+  report_.slowest_core = {opening_.events, std::min(opening_.cycles, report_.makespan)};
 }
 
 void Monitor::end_launch() {
@@ -168,7 +174,14 @@ void Monitor::check_field(int agent, std::string_view name, std::int64_t value, 
 }
 
 void Monitor::spend(int agent, const char* activity, double cycles) {
-  if (record_trace_) report_.trace.push_back({core_, agent, activity, clocks_.cycle(agent), cycles});
+  const TraceEvent event{core_, agent, activity, clocks_.cycle(agent), cycles};
+  if (record_trace_) report_.trace.push_back(event);
+  if (events_kept_[agent] < Opening::kKeptOfEachAgent) {
+    ++events_kept_[agent];
+    opening_.events.push_back(event);
+  } else {
+    opening_.cycles = std::min(opening_.cycles, event.start);
+  }
   clocks_.cycle(agent) += cycles;
   report_.busy_cycles.back()[agent] += cycles;
 }
@@ -295,7 +308,11 @@ void Monitor::check_capacity() {
   };
   std::int64_t total = 0;
   for (const Tracked& local : locals) total += occupied(local);
-  report_.peak_memory = std::max(report_.peak_memory, total);
+  if (total > report_.peak_memory) {
+    report_.peak_memory = total;
+    report_.fullest_core.clear();
+    for (const Tracked& local : locals) report_.fullest_core.emplace_back(local.name, occupied(local));
+  }
   if (total <= machine_.memory || machine_.family == MachineFamily::host) return;
   complain(Fault::capacity, core_, nullptr, {}, [&] {
     std::vector<std::string> items;

@@ -78,6 +78,8 @@ class Monitor {
   bool record_trace_;
   SimulationReport report_;
   Clocks clocks_{0};
+  Opening opening_;                                 // the current core's
+  std::array<int, kMaxWorkers + 1> events_kept_{};  // in it, by agent
   std::pmr::unsynchronized_pool_resource pool_;
   std::vector<Tracked> buffers_;  // the globals, then the current core's
   std::size_t globals_ = 0;
