@@ -1,4 +1,4 @@
-exactile_library(core *.cpp ops/*.cpp)
+exactile_library(core *.cpp ops/*.cpp tensor_files/*.cpp)
 target_link_libraries(exactile_core
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::xxhash PkgConfig::zip)
