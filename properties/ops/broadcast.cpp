@@ -1,5 +1,5 @@
 #include "optimized/kernels/plans.hpp"
-#include "properties/ops/op.hpp"
+#include "properties/ops/families.hpp"
 #include "properties/ops/plan_json.hpp"
 #include "properties/ops/values.hpp"
 #include "reference/arithmetic.hpp"

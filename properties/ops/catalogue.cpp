@@ -1,18 +1,43 @@
+#include <algorithm>
+#include <atomic>
 #include <charconv>
 
 #include "core/error.hpp"
-#include "properties/ops/op.hpp"
+#include "properties/ops/families.hpp"
 
 namespace exactile {
+namespace {
 
-const std::vector<Op>& all_ops() {
-  static const std::vector<Op> ops = [] {
+std::atomic<bool> is_fixed = false;
+
+std::vector<Op>& catalogue() {
+  static std::vector<Op> ops = [] {
     std::vector<Op> list;
     for (const auto family : {decompress_ops, broadcast_ops, rowwise_ops, scatter_ops})
       std::ranges::move(family(), std::back_inserter(list));
     return list;
   }();
   return ops;
+}
+
+}  // namespace
+
+const std::vector<Op>& all_ops() {
+  is_fixed.store(true, std::memory_order_relaxed);
+  return catalogue();
+}
+
+void register_op(Op op) {
+  require(
+      op.draw && op.prepare && op.reference && op.kernel && op.plan && op.paths.contains(Planner::balanced),
+      "op '{}' needs draw, prepare, reference, kernel, plan and the paths of a balanced planner", op.name);
+  require(!op.name.empty() &&
+              op.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos,
+          "an op's name is lower-case letters, digits and underscores, not '{}'", op.name);
+  require(std::ranges::count(catalogue(), op.name, &Op::name) == 0, "there is already an op '{}'", op.name);
+  // Checks and callers hold references into the catalogue.
+  require(!is_fixed, "op '{}' must be registered before the catalogue is first read", op.name);
+  catalogue().push_back(std::move(op));
 }
 
 const Op& find_op(std::string_view name) { return find_named(all_ops(), name, "op"); }

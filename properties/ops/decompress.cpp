@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "optimized/kernels/plans.hpp"
-#include "properties/ops/op.hpp"
+#include "properties/ops/families.hpp"
 #include "properties/ops/plan_json.hpp"
 #include "properties/ops/values.hpp"
 #include "reference/ops/ops.hpp"
@@ -184,6 +184,7 @@ Op pack_op() {
                       Random random(1);
                       return pack_case("float16", {1024, 1024}, 16, Spread::bell, random);
                     }}},
+      .shared_planners = {"rows"},
   };
 }
 

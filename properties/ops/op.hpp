@@ -98,15 +98,14 @@ struct Op {
   std::vector<OpExample> examples;
   /// A case with the shape that a proof's witness names, if that is small enough to simulate.
   std::optional<OpCase> (*case_of_witness)(const WitnessValues&) = nullptr;
+  /// Its proofs are those named `NAME/...`, and those of the shared planners listed here, such as `rows`.
+  std::vector<std::string> shared_planners;
 };
 
 const std::vector<Op>& all_ops();
 const Op& find_op(std::string_view name);
 
-// The records, one file for each family.
-std::vector<Op> decompress_ops();
-std::vector<Op> broadcast_ops();
-std::vector<Op> rowwise_ops();
-std::vector<Op> scatter_ops();
+/// Adds an op of the caller's own. Call it before anything reads the catalogue, which is fixed from then on.
+void register_op(Op op);
 
 }  // namespace exactile

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "properties/ops/op.hpp"
+#include "properties/ops/families.hpp"
 #include "properties/ops/plan_json.hpp"
 #include "properties/ops/values.hpp"
 #include "reference/ops/ops.hpp"
@@ -203,7 +203,8 @@ std::vector<Op> rowwise_ops() {
                  "Quantizing and then narrowing the scale equals quantizing with a half scale.",
                  half_layout_is_the_narrowed_one}},
        .examples = {{"8-bit-table", OpExample::real_size, kTable, table_to_quantize<uint8_fused>},
-                    {"4-bit-table", OpExample::real_size, kTable, table_to_quantize<uint4_fused_fp16>}}},
+                    {"4-bit-table", OpExample::real_size, kTable, table_to_quantize<uint4_fused_fp16>}},
+       .shared_planners = {"rows"}},
       {.name = "rowwise_dequantize",
        .summary = "Their decoders",
        .family = MachineFamily::ipu,
@@ -229,7 +230,8 @@ std::vector<Op> rowwise_ops() {
        .laws = {{"half-scale", "With a half scale the product is exact, so fusing changes nothing.",
                  half_scales_cannot_fuse}},
        .examples = {{"8-bit-table", OpExample::real_size, kTable, table_to_dequantize<uint8_fused>},
-                    {"4-bit-table", OpExample::real_size, kTable, table_to_dequantize<uint4_fused_fp16>}}},
+                    {"4-bit-table", OpExample::real_size, kTable, table_to_dequantize<uint4_fused_fp16>}},
+       .shared_planners = {"rows"}},
       {.name = "rowwise_convert",
        .summary = "Glow's five conversions between fused layouts",
        .family = MachineFamily::ipu,
@@ -258,7 +260,8 @@ std::vector<Op> rowwise_ops() {
                        return OpCase{"rowwise_convert",
                                      {{"x", fused_rows(uint4_fused_fp16, {16384, 128}, Spread::bell, 1)}},
                                      {{"from", "uint4_fused_fp16"}, {"to", "uint8_fused"}}};
-                     }}}},
+                     }}},
+       .shared_planners = {"rows"}},
   };
 }
 

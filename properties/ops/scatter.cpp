@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "optimized/kernels/plans.hpp"
-#include "properties/ops/op.hpp"
+#include "properties/ops/families.hpp"
 #include "properties/ops/plan_json.hpp"
 #include "properties/ops/values.hpp"
 #include "reference/ops/ops.hpp"

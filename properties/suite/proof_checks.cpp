@@ -11,14 +11,13 @@
 #include "proofs/solver.hpp"
 #include "properties/judge/input_class.hpp"
 #include "properties/judge/replay_file.hpp"
-#include "properties/ops/run.hpp"
 #include "reference/convert.hpp"
 
 namespace exactile {
 namespace {
 
-const std::vector<proofs::PlannerProof>& planner_proofs() {
-  static const std::vector<proofs::PlannerProof> all = [] {
+std::vector<proofs::PlannerProof>& planner_proofs() {
+  static std::vector<proofs::PlannerProof> all = [] {
     std::vector<proofs::PlannerProof> list;
     for (const auto family : {proofs::scatter_proofs, proofs::mapping_proofs, proofs::decompress_proofs,
                               proofs::broadcast_proofs}) {
@@ -31,22 +30,17 @@ const std::vector<proofs::PlannerProof>& planner_proofs() {
 
 std::string id_of(const proofs::PlannerProof& proof) { return "proof/" + proof.name; }
 
+bool is_under(const proofs::PlannerProof& proof, const std::string& name) {
+  return proof.name.starts_with(name + "/");
+}
+
 /// Runs a witness on the simulator, if its op can make a case of it that is small enough.
 std::string simulate(const proofs::PlannerProof& proof, const proofs::Witness& witness) {
-  const WitnessValues values(witness.begin(), witness.end());
-  const auto op = std::ranges::find_if(all_ops(), [&](const Op& o) {
-    return proof.name.starts_with(o.name + "/") && o.case_of_witness != nullptr;
-  });
-  const std::optional<OpCase> c = op == all_ops().end() ? std::nullopt : op->case_of_witness(values);
-  if (!c) return "not run: the witness is too large, or is not a whole case";
-
-  Setting setting{default_machine(*op), proof.name.find("/published") != std::string::npos
-                                            ? Planner::published
-                                            : Planner::balanced};
-  setting.machine.cores = value_or(values, "cores", value_or(values, "tiles", 1));
-  setting.machine.memory = value_or(values, "ub", setting.machine.memory);
+  const auto op = std::ranges::find_if(all_ops(), [&](const Op& o) { return is_under(proof, o.name); });
+  const auto found = op == all_ops().end() ? std::nullopt : witness_case(*op, proof, witness);
+  if (!found) return "not run: the witness is too large, or is not a whole case";
   try {
-    const SimulationReport report = run_simulator(*op, *c, setting).report;
+    const SimulationReport report = run_simulator(*op, found->first, found->second).report;
     if (!report.diagnostics.empty())
       return name_of(report.diagnostics.front().fault) + ": " + report.diagnostics.front().message;
     return fmt::format("no fault; peak memory {} bytes; estimated cycles {:.0f} on the first core's {}",
@@ -159,6 +153,35 @@ Result result_of(const proofs::PlannerProof& proof, const proofs::Report& report
 }
 
 }  // namespace
+
+void register_op(Op op, std::vector<proofs::PlannerProof> proofs) {
+  for (const proofs::PlannerProof& proof : proofs)
+    require(is_under(proof, op.name), "the name of proof '{}' must start with '{}/'", proof.name, op.name);
+  register_op(std::move(op));
+  std::ranges::move(proofs, std::back_inserter(planner_proofs()));
+}
+
+std::vector<proofs::PlannerProof> proofs_of(const Op& op) {
+  std::vector<proofs::PlannerProof> found;
+  std::ranges::copy_if(planner_proofs(), std::back_inserter(found), [&](const proofs::PlannerProof& proof) {
+    return is_under(proof, op.name) ||
+           std::ranges::any_of(op.shared_planners, std::bind_front(is_under, std::cref(proof)));
+  });
+  return found;
+}
+
+std::optional<std::pair<OpCase, Setting>> witness_case(const Op& op, const proofs::PlannerProof& proof,
+                                                       const proofs::Witness& witness) {
+  const WitnessValues values(witness.begin(), witness.end());
+  std::optional<OpCase> c = op.case_of_witness != nullptr ? op.case_of_witness(values) : std::nullopt;
+  if (!c) return std::nullopt;
+  Setting setting{default_machine(op), proof.name.find("/published") != std::string::npos
+                                           ? Planner::published
+                                           : Planner::balanced};
+  setting.machine.cores = value_or(values, "cores", value_or(values, "tiles", 1));
+  setting.machine.memory = value_or(values, "ub", setting.machine.memory);
+  return std::pair{std::move(*c), std::move(setting)};
+}
 
 Check proof_check(const proofs::PlannerProof& proof) {
   return {id_of(proof), proof.description, [proof](const SuiteOptions& options) {

@@ -6,6 +6,7 @@
 #include "properties/ops/op_json.hpp"
 #include "properties/ops/values.hpp"
 #include "properties/suite/op_checks.hpp"
+#include "properties/suite/proof_checks.hpp"
 #include "properties/suite/suite.hpp"
 #include "reference/arithmetic.hpp"
 
@@ -35,19 +36,27 @@ Tensor on_every_engine(const OpCase& c) {
 }
 
 TEST(Catalogue, EveryOpHasEveryPart) {
-  const auto has_check = [](const std::string& prefix) {
-    return std::ranges::any_of(all_checks(), [&](const Check& c) { return c.id.starts_with(prefix); });
-  };
   for (const Op& op : all_ops()) {
     EXPECT_TRUE(op.draw && op.prepare && op.reference && op.kernel && op.plan && !op.laws.empty()) << op.name;
     EXPECT_NE(std::ranges::count(op.examples, OpExample::real_size, &OpExample::purpose), 0) << op.name;
     for (const auto& [planner, paths] : op.paths) {
-      const bool maps_rows = std::ranges::count(paths, "rows on one tile") != 0;
-      EXPECT_TRUE(!paths.empty() &&
-                  has_check(fmt::format("proof/{}/{}", maps_rows ? "rows" : op.name, name_of(planner))))
-          << op.name;
+      const auto is_about_it = [part = "/" + name_of(planner)](const proofs::PlannerProof& proof) {
+        return proof.name.find(part) != std::string::npos;
+      };
+      EXPECT_TRUE(!paths.empty() && std::ranges::any_of(proofs_of(op), is_about_it)) << op.name;
     }
   }
+}
+
+TEST(Catalogue, RefusesAnOpThatIsIncompleteTakenOrLate) {
+  Op op = find_op("pack_int4");
+  EXPECT_THAT([&] { register_op({.name = "mine"}); }, IsRefused("needs draw"));
+  EXPECT_THAT([&] { register_op(op); }, IsRefused("already an op"));
+  op.name = "my/op";
+  EXPECT_THAT([&] { register_op(op); }, IsRefused("lower-case letters"));
+  op.name = "mine";
+  EXPECT_THAT([&] { register_op(op, proofs_of(op)); }, IsRefused("must start with 'mine/'"));
+  EXPECT_THAT([&] { register_op(op); }, IsRefused("before the catalogue is first read"));
 }
 
 TEST(Arithmetic, EqualsTheHostsIeeeAndItsUnboundedSelf) {

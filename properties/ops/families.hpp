@@ -1,0 +1,14 @@
+#pragma once
+
+#include "properties/ops/op.hpp"
+
+// The built-in records, one file for each family.
+
+namespace exactile {
+
+std::vector<Op> decompress_ops();
+std::vector<Op> broadcast_ops();
+std::vector<Op> rowwise_ops();
+std::vector<Op> scatter_ops();
+
+}  // namespace exactile
