@@ -80,7 +80,8 @@ Code without_nan_sign(const Format& format, Code code) {
 
 }  // namespace
 
-Floats::Floats(std::string_view format, Arithmetic arithmetic) : format_(find_format(format)) {
+Floats::Floats(std::string_view format, Arithmetic arithmetic, int quotient_error)
+    : format_(find_format(format)), quotient_error_(quotient_error) {
   if (format_.name == "float16") policy_.overflow = half_overflow(arithmetic);
   division_policy_ = policy_;
   if (format_.name == "float32" && flushes_division(arithmetic))
@@ -88,9 +89,12 @@ Floats::Floats(std::string_view format, Arithmetic arithmetic) : format_(find_fo
 }
 
 Code Floats::apply(Operation operation, Code a, Code b) const {
-  return without_nan_sign(
-      format_,
-      apply_on<Fixed>(format_, operation == Operation::divide ? division_policy_ : policy_, operation, a, b));
+  if (operation != Operation::divide)
+    return without_nan_sign(format_, apply_on<Fixed>(format_, policy_, operation, a, b));
+  const Code quotient =
+      without_nan_sign(format_, apply_on<Fixed>(format_, division_policy_, operation, a, b));
+  const Code moved = quotient + quotient_error_;
+  return !is_zero(quotient) && is_finite(quotient) && is_finite(moved) ? moved : quotient;
 }
 
 Code Floats::apply_unbounded(Operation operation, Code a, Code b) const {

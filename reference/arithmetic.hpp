@@ -8,7 +8,8 @@ namespace exactile::reference {
 /// one, rounded once to nearest even.
 class Floats {
  public:
-  explicit Floats(std::string_view format, Arithmetic arithmetic = Arithmetic::ieee);
+  /// `quotient_error` models a divider that is not IEEE's: it moves each finite quotient by that many ulps.
+  explicit Floats(std::string_view format, Arithmetic arithmetic = Arithmetic::ieee, int quotient_error = 0);
 
   Code add(Code a, Code b) const { return apply(Operation::add, a, b); }
   Code subtract(Code a, Code b) const { return apply(Operation::subtract, a, b); }
@@ -38,6 +39,7 @@ class Floats {
   Format format_;
   Policy policy_;
   Policy division_policy_;
+  int quotient_error_;
 };
 
 }  // namespace exactile::reference

@@ -154,6 +154,7 @@ std::vector<Op> broadcast_ops() {
   return {{
       .name = "broadcast_inner",
       .summary = "Poplibs' broadcast divide, multiply, add and subtract",
+      .source = "graphcore/poplibs 3.4, the BroadcastVectorInner codelets",
       .family = MachineFamily::ipu,
       .parameters = {{"data", Parameter::tensor, "float32"},
                      {"b", Parameter::tensor, "float32"},
@@ -172,6 +173,10 @@ std::vector<Op> broadcast_ops() {
       .prepare = prepare,
       .reference = [](const OpCase& c,
                       Outputs& out) { reference::broadcast(broadcast_of(c), out.at("out").bytes.data()); },
+      .reference_with_quotient_error =
+          [](const OpCase& c, Outputs& out, int ulps) {
+            reference::broadcast(broadcast_of(c), out.at("out").bytes.data(), ulps);
+          },
       .kernel = kernel,
       .plan = plan_json,
       .laws = {{"unbounded", "The first row is the operation on unbounded integers, rounded once.",

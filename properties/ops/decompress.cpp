@@ -71,6 +71,7 @@ Op decompress_op() {
   return {
       .name = "decompress_int4",
       .summary = "Graphcore's 4-bit group decompression",
+      .source = "huggingface/optimum-graphcore, custom_ops/group_quantize_decompress",
       .family = MachineFamily::ipu,
       .parameters = {{"packed", Parameter::tensor, "int16"},
                      {"scale", Parameter::tensor, "float16"},
@@ -156,6 +157,7 @@ Op pack_op() {
   return {
       .name = "pack_int4",
       .summary = "The packer for decompress_int4; it also writes scale.npy and bias.npy",
+      .source = "huggingface/optimum-graphcore, quantization/group_quantize.py",
       .family = MachineFamily::ipu,
       .parameters = {{"x", Parameter::tensor, "float16"}, {"group_size", Parameter::attribute, "16"}},
       .paths = {{Planner::balanced, kRowPaths}},

@@ -80,6 +80,7 @@ inline std::int64_t value_or(const WitnessValues& values, const std::string& nam
 struct Op {
   std::string name;
   std::string summary;
+  std::string source;  // the code or the standard that defines it, which reports cite
   MachineFamily family;
   std::vector<Parameter> parameters;
   /// The planners that it has, each with the kernel paths that the suite must reach.
@@ -90,6 +91,8 @@ struct Op {
   /// Checks the case, and gives the outputs as they are before the op runs.
   Outputs (*prepare)(const OpCase&);
   void (*reference)(const OpCase&, Outputs&);
+  /// For an op that divides: the reference with each quotient moved by some ulps.
+  void (*reference_with_quotient_error)(const OpCase&, Outputs&, int ulps) = nullptr;
   void (*kernel)(const Launch&, const OpCase&, Outputs&);
   /// Reads only shapes and formats.
   nlohmann::ordered_json (*plan)(const OpCase&, Planner, const Machine&);

@@ -178,6 +178,7 @@ std::vector<Op> rowwise_ops() {
   return {
       {.name = "rowwise_quantize",
        .summary = "Glow's and PyTorch's row-wise quantizers",
+       .source = "pytorch/glow@05dd99b, and PyTorch 2.10.0 as run on x86-64",
        .family = MachineFamily::ipu,
        .parameters = {{"x", Parameter::tensor, "float32"}, layout, profile},
        .paths = {{Planner::balanced, kRowPaths}},
@@ -207,6 +208,7 @@ std::vector<Op> rowwise_ops() {
        .shared_planners = {"rows"}},
       {.name = "rowwise_dequantize",
        .summary = "Their decoders",
+       .source = "pytorch/glow@05dd99b, and PyTorch 2.10.0 as run on x86-64",
        .family = MachineFamily::ipu,
        .parameters =
            {{"x", Parameter::tensor, "uint8"}, layout, profile, {"fused", Parameter::attribute, "false"}},
@@ -234,6 +236,7 @@ std::vector<Op> rowwise_ops() {
        .shared_planners = {"rows"}},
       {.name = "rowwise_convert",
        .summary = "Glow's five conversions between fused layouts",
+       .source = "pytorch/glow@05dd99b, lib/Base/Tensor.cpp",
        .family = MachineFamily::ipu,
        .parameters = {{"x", Parameter::tensor, "uint8"},
                       {"from", Parameter::attribute},

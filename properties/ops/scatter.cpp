@@ -184,6 +184,7 @@ std::vector<Op> scatter_ops() {
   return {{
       .name = "quant_update_scatter",
       .summary = "Ascend's QuantUpdateScatter: quantize rows into a cache",
+      .source = "hicann/ops-nn@e5c3fa93, index/quant_update_scatter",
       .family = MachineFamily::ascend,
       .parameters = {{"var", Parameter::tensor, "int8"},
                      {"indices", Parameter::tensor, "int32"},
@@ -212,6 +213,10 @@ std::vector<Op> scatter_ops() {
           },
       .reference = [](const OpCase& c,
                       Outputs& out) { reference::scatter(scatter_of(c), out.at("out").bytes.data()); },
+      .reference_with_quotient_error =
+          [](const OpCase& c, Outputs& out, int ulps) {
+            reference::scatter(scatter_of(c), out.at("out").bytes.data(), ulps);
+          },
       .kernel = [](const Launch& launch, const OpCase& c,
                    Outputs& out) { scatter(launch, scatter_of(c), out.at("out").bytes.data()); },
       .plan = plan_json,

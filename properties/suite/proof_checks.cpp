@@ -86,6 +86,7 @@ Result prove_conversion(const Conversion& conversion, const proofs::Exporter& ex
   const Cast& cast = conversion.steps().front();
   const proofs::Report report = proofs::prove_rounding(cast, core_program(cast), exporter);
   Result result = evidence_of(report);
+  result.source = "SMT-LIB's theory of floating point";
   if (std::string_view(Converter(conversion).path()) == "instruction") {
     result.evidence.assumptions.emplace_back(
         "In this mode the loop uses the CPU's own instruction, which bypasses the core and is tested "
@@ -131,6 +132,7 @@ void add_rounding_proofs(Checks& checks, const Format& from, const Format& to) {
 
 Result result_of(const proofs::PlannerProof& proof, const proofs::Report& report) {
   Result result = evidence_of(report);
+  result.source = "Exactile's invariants of a safe and balanced tiling";
   result.details["paths"] =
       fmt::format("{}, of which {} shown reachable", report.paths, report.path_witnesses.size());
   std::vector<std::string> refuted;

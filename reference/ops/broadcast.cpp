@@ -3,8 +3,8 @@
 
 namespace exactile::reference {
 
-void broadcast(const Broadcast& op, std::byte* out) {
-  const Floats floats(op.format.name, op.arithmetic);
+void broadcast(const Broadcast& op, std::byte* out, int quotient_error) {
+  const Floats floats(op.format.name, op.arithmetic, quotient_error);
   const int bytes = op.format.bytes();
   std::int64_t at = 0;
   std::int64_t b_start = 0;

@@ -4,10 +4,10 @@
 
 namespace exactile::reference {
 
-void scatter(const Scatter& op, std::byte* var) {
+void scatter(const Scatter& op, std::byte* var, int quotient_error) {
   require_valid_indices(op);
   const ScatterInputs& in = op.in;
-  const Floats f32("float32", in.arithmetic);
+  const Floats f32("float32", in.arithmetic, quotient_error);
   const auto widened = [&](const TensorView& tensor, std::int64_t index) {
     return f32.from(tensor.format, load_code(tensor.data, index, tensor.format.bytes()));
   };
