@@ -1,6 +1,4 @@
-exactile_library(simd
-  simd/cast_loop.cpp simd/general_loop.cpp simd/instruction_loop.cpp simd/narrowing_loop.cpp simd/table_loop.cpp
-  simd/broadcast_loop.cpp simd/decompress_loops.cpp simd/rowwise_loops.cpp simd/target.cpp)
+exactile_library(simd simd/*.cpp)
 target_link_libraries(exactile_simd PUBLIC exactile::planners PRIVATE hwy::hwy)
 # The loops keep vectors in structs and shuffle 128-bit blocks, which rules out scalable and one-lane targets.
 target_compile_definitions(exactile_simd PRIVATE "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
@@ -12,9 +10,7 @@ endif()
 exactile_library(planners recipe.cpp)
 target_link_libraries(exactile_planners PUBLIC exactile::core)
 
-exactile_library(optimized
-  converter.cpp row_quantizer.cpp kernels/broadcast.cpp kernels/convert.cpp kernels/decompress.cpp kernels/rows.cpp
-  kernels/scatter.cpp kernels/scatter_planning.cpp)
+exactile_library(optimized converter.cpp row_quantizer.cpp kernels/*.cpp)
 target_link_libraries(exactile_optimized PUBLIC exactile::simd exactile::simulator)
 
 exactile_tests(optimized LIBRARIES exactile::suite SOURCES tests/convert_test.cpp)

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "optimized/recipe.hpp"
+#include "optimized/recipe_mx.hpp"
 
 // The rounding core on solver bit-vectors. Each operation is what the core asks of a lane.
 
@@ -87,5 +88,6 @@ struct Ones {
 inline Ones ones(const Bit& bit) { return {bit}; }
 
 #include "optimized/rounding_core-inl.hpp"
+#include "optimized/rounding_core_mx-inl.hpp"
 
 }  // namespace exactile::proofs::lanes

@@ -48,7 +48,7 @@ std::pair<I, RowGrain<I>> any_rows(Context& c) {
   const I rows = c.input("rows", 0, kMaxTensor);
   const I row_bytes = c.input("row bytes", 1, 16 * kMaxExtent);
   c.assume_product("the tensors have at most 2^53 bytes", {rows + 1, row_bytes}, kMaxTensor * 32);
-  return {rows, {row_bytes, grain_rows}};
+  return {rows, {row_bytes, grain_rows, c.input("shared bytes", 0, 8 * kMaxTensor)}};
 }
 
 const auto kRowTiles = [](auto& c) {
@@ -57,8 +57,8 @@ const auto kRowTiles = [](auto& c) {
   const auto plan = plan_rows(rows, grain, machine);
   check_mapping(c, plan.mapping, rows, machine.tiles);
   c.check("the mapping keeps to the grain", plan.mapping.grain == grain.rows);
-  c.check("the plan's memory holds the largest slice",
-          plan.tile_memory >= plan.mapping.most_items() * grain.row_bytes);
+  c.check("the plan's memory holds the largest slice and the shared tensors",
+          plan.tile_memory >= plan.mapping.most_items() * grain.row_bytes + grain.shared_bytes);
 };
 
 const auto kRowWorkers = [](auto& c) {
@@ -75,14 +75,17 @@ const auto kRowAcceptance = [](auto& c) {
   using I = IntOf<decltype(c)>;
   const auto [rows, grain] = any_rows(c);
   const auto machine = any_ipu(c);
-  c.assume("rows <= tiles * grain * floor(memory / bytes of a grain)", rows <= row_capacity(grain, machine));
+  c.assume("the shared tensors fit a tile", grain.shared_bytes <= machine.memory);
+  c.assume("rows <= tiles * grain * floor(the rest of the memory / bytes of a grain)",
+           rows <= row_capacity(grain, machine));
   const auto plan = plan_rows(rows, grain, machine);
   if (rows == 0) return;
   const I grains = ceil_div(rows, I(grain.rows));
   c.lemma("leaving tiles idle does not lengthen a slice",
           ceil_div(grains, plan.mapping.tiles) <= ceil_div(grains, machine.tiles));
   c.lemma("a slice has no more grains than fit",
-          ceil_div(grains, machine.tiles) <= machine.memory / (grain.row_bytes * grain.rows));
+          ceil_div(grains, machine.tiles) <=
+              (machine.memory - grain.shared_bytes) / (grain.row_bytes * grain.rows));
   c.check("the plan fits", plan.tile_memory <= machine.memory);
 };
 
@@ -97,7 +100,7 @@ std::vector<PlannerProof> mapping_proofs() {
        "A loop that takes a step at a time, and then what is left, covers everything exactly once.",
        Proof(kStepped)},
       {"rows/balanced/grain",
-       "For conversions, the packer and the row-wise ops: a grain keeps every vector aligned, and so each "
+       "For conversions and every op that maps rows: a grain keeps every vector aligned, and so each "
        "word to one writer.",
        Proof(kRowGrain, {"a grain of 1", "a grain of 2", "a grain of 4", "a grain of 8"})},
       {"rows/balanced/tiles", "Their mapping fits the machine's tiles.", Proof(kRowTiles)},

@@ -19,5 +19,6 @@ std::vector<PlannerProof> mapping_proofs();
 std::vector<PlannerProof> decompress_proofs();
 std::vector<PlannerProof> broadcast_proofs();
 std::vector<PlannerProof> scatter_proofs();
+std::vector<PlannerProof> block_proofs();
 
 }  // namespace exactile::proofs

@@ -89,20 +89,32 @@ std::string float_claim(const Cast& cast) {
       fmt::arg("keeps_sign", to.has_negative_zero() ? "true" : "(not (fp.isZero rounded))"));
 }
 
-}  // namespace
-
-bool can_prove_rounding(const Format& from, const Format& to, Rounding rounding) {
-  return from.bits == 64 && to.family == Family::floating && to.mantissa_bits >= 2 &&
-         rounding <= Rounding::down;
+/// The code is right if the magnitude lies in the binade that it stands for, or past it where the code is
+/// clamped.
+std::string scale_claim(const MxElement& element, ScaleRule rule) {
+  const int max_exponent = rule == ScaleRule::rceil ? 0 : element.max_exponent;
+  // 2^(code - 127 + emax + shift) as a float64, times a significand.
+  const auto power = [&](int shift, Code mantissa = 0) {
+    return fmt::format("(fp #b0 (bvadd ((_ extract 10 0) output) {}) {})",
+                       bits(1023 - 127 + max_exponent + shift, 11), bits(mantissa, 52));
+  };
+  // With ties up, a binade starts half a step under its power of two.
+  const Code half_a_step_under = low_bits(element.precision_bits + 1) << (51 - element.precision_bits);
+  const bool rounds_up = rule == ScaleRule::ceil || rule == ScaleRule::rceil;
+  const auto boundary = [&](int shift) {
+    if (rounds_up) return fmt::format("(fp.gt x {})", power(shift - 1));
+    return fmt::format("(fp.geq x {})",
+                       rule == ScaleRule::even ? power(shift - 1, half_a_step_under) : power(shift));
+  };
+  return fmt::format(
+      "(ite (or (fp.isNaN x) (fp.isInfinite x)) (= output {nan})\n"
+      " (and (bvule output {top}) (or (= output {bottom}) {reaches}) (or (= output {top}) (not {passes}))))",
+      fmt::arg("nan", bits(0xFF, 32)), fmt::arg("top", bits(0xFE, 32)), fmt::arg("bottom", bits(0, 32)),
+      fmt::arg("reaches", boundary(0)), fmt::arg("passes", boundary(1)));
 }
 
-Report prove_rounding(const Cast& cast, const CoreProgram& program, const Exporter& exporter) {
-  const std::string claim =
-      fmt::format("the rounding core's {} path equals SMT-LIB rounding", name_of(program.path));
-  const std::string script = fmt::format(
-      "(declare-const input (_ BitVec 64))\n(declare-const |another lane is rare| Bool)\n(define-fun output "
-      "() (_ BitVec 64) {})\n(assert (not (let ((x {})) {})))\n",
-      core_term(program), wide_input(cast.from), float_claim(cast));
+/// `script` asserts that the claim is false of some `input`.
+Report prove_script(const std::string& claim, const std::string& script, const Exporter& exporter) {
   Solver solver;
   const Solution& solution = solver.solve(script, Solver::Effort::bits);
   if (exporter) exporter(standalone_script(claim, "QF_BVFP", script, solution.answer));
@@ -122,6 +134,36 @@ Report prove_rounding(const Cast& cast, const CoreProgram& program, const Export
         {claim, {{"input", input == solution.model.end() ? 0 : std::stoull(input->second)}}, "", false});
   }
   return report;
+}
+
+}  // namespace
+
+bool can_prove_rounding(const Format& from, const Format& to, Rounding rounding) {
+  return from.bits == 64 && to.family == Family::floating && to.mantissa_bits >= 2 &&
+         rounding <= Rounding::down;
+}
+
+Report prove_rounding(const Cast& cast, const CoreProgram& program, const Exporter& exporter) {
+  const std::string claim =
+      fmt::format("the rounding core's {} path equals SMT-LIB rounding", name_of(program.path));
+  const std::string script = fmt::format(
+      "(declare-const input (_ BitVec 64))\n(declare-const |another lane is rare| Bool)\n(define-fun output "
+      "() (_ BitVec 64) {})\n(assert (not (let ((x {})) {})))\n",
+      core_term(program), wide_input(cast.from), float_claim(cast));
+  return prove_script(claim, script, exporter);
+}
+
+Report prove_mx_scale(const MxElement& element, ScaleRule rule, const MxRecipe& recipe,
+                      const Exporter& exporter) {
+  const auto code =
+      lanes::mx_scale_code<lanes::BitVector<32>>(recipe, lanes::context().bv_const("input", 32));
+  const std::string script = fmt::format(
+      "(declare-const input (_ BitVec 32))\n(define-fun output () (_ BitVec 32) {})\n(assert (bvsge input "
+      "{}))\n"
+      "(assert (not (let ((x ((_ to_fp 11 53) RNE ((_ to_fp 8 24) input)))) {})))\n",
+      code.value.to_string(), bits(0, 32), scale_claim(element, rule));
+  return prove_script(fmt::format("the scale's code is the one that the {} rule defines", name_of(rule)),
+                      script, exporter);
 }
 
 }  // namespace exactile::proofs

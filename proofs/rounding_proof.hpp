@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimized/recipe.hpp"
+#include "optimized/recipe_mx.hpp"
 #include "proofs/report.hpp"
 
 namespace exactile::proofs {
@@ -13,5 +14,10 @@ bool can_prove_rounding(const Format& from, const Format& to, Rounding rounding)
 /// default or the saturating rules for overflow, infinity and NaN. A witness is named `input`, and is the
 /// code as a signed number.
 Report prove_rounding(const Cast& cast, const CoreProgram& program, const Exporter& exporter = {});
+
+/// Proves that `recipe` gives the scale that the rule defines, in SMT-LIB's floating point, for every float32
+/// magnitude. For `rceil` that is the magnitude after its multiplication.
+Report prove_mx_scale(const MxElement& element, ScaleRule rule, const MxRecipe& recipe,
+                      const Exporter& exporter = {});
 
 }  // namespace exactile::proofs

@@ -26,6 +26,7 @@ template <class I>
 struct RowGrain {
   I row_bytes = 0;
   int rows = 1;
+  I shared_bytes = 0;  // of tensors that every tile holds whole, each rounded up to a vector
 };
 
 template <class I>
@@ -42,13 +43,13 @@ template <class I>
 RowPlan<I> plan_rows(const I& rows, const RowGrain<I>& grain, const TileMachine<I>& machine) {
   const LinearMapping<I> mapping =
       map_linearly<I>(rows, grain.rows, machine.tiles, machine.min_bytes_per_tile / grain.row_bytes);
-  return {mapping, machine.workers, mapping.most_items() * grain.row_bytes};
+  return {mapping, machine.workers, mapping.most_items() * grain.row_bytes + grain.shared_bytes};
 }
 
-/// Up to this many rows, the plan fits.
+/// Up to this many rows the plan fits, if the shared tensors do.
 template <class I>
 I row_capacity(const RowGrain<I>& grain, const TileMachine<I>& machine) {
-  return machine.memory / (grain.row_bytes * grain.rows) * grain.rows * machine.tiles;
+  return (machine.memory - grain.shared_bytes) / (grain.row_bytes * grain.rows) * grain.rows * machine.tiles;
 }
 
 }  // namespace exactile

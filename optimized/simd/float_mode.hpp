@@ -8,14 +8,23 @@ namespace exactile {
 class DefaultFloatMode {
  public:
   DefaultFloatMode() {
+    if (is_default_) return;
     fegetmode(&callers_);
     fesetmode(FE_DFL_MODE);
   }
   DefaultFloatMode(const DefaultFloatMode&) = delete;
   DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
-  ~DefaultFloatMode() { fesetmode(&callers_); }
+  ~DefaultFloatMode() {
+    if (!is_default_) fesetmode(&callers_);
+  }
 
  private:
+  // Setting the mode costs as much as converting some hundreds of elements, and reading it far less.
+#ifdef __x86_64__
+  bool is_default_ = (__builtin_ia32_stmxcsr() & 0xFFC0) == 0x1F80;
+#else
+  bool is_default_ = false;
+#endif
   femode_t callers_{};
 };
 

@@ -1,4 +1,5 @@
 #include "core/tests/support.hpp"
+#include "proofs/rounding_proof.hpp"
 #include "proofs/scatter_claims.hpp"
 
 namespace exactile::proofs {
@@ -139,6 +140,16 @@ TEST(PlantedFaults, InAShippedPlanAreRefuted) {
   expect_refuted("the buffers fit", [](auto& plan) { plan.buffers.updates *= 2; });
   expect_refuted("each copy is of rows", [](auto& plan) { plan.tiles.load_slabs = 2; });
   expect_refuted(kBlockCount, [](auto& plan) { plan.tiles.rows *= 2; });
+}
+
+TEST(PlantedFaults, InAScaleRuleAreRefuted) {
+  const MxElement& element = element_of(MxFormat::mxint8);
+  for (const ScaleRule rule : all_of_enum<ScaleRule>()) {
+    const MxRecipe sound = make_mx_recipe(element, rule);
+    EXPECT_TRUE(prove_mx_scale(element, rule, sound).proved());
+    EXPECT_FALSE(prove_mx_scale(element, rule, {sound.addend + 1, sound.max_exponent}).refutations.empty());
+    EXPECT_FALSE(prove_mx_scale(element, rule, {sound.addend, sound.max_exponent + 1}).refutations.empty());
+  }
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ std::atomic<bool> is_fixed = false;
 std::vector<Op>& catalogue() {
   static std::vector<Op> ops = [] {
     std::vector<Op> list;
-    for (const auto family : {decompress_ops, broadcast_ops, rowwise_ops, scatter_ops})
+    for (const auto family :
+         {decompress_ops, broadcast_ops, rowwise_ops, scatter_ops, mx_ops, nvfp4_ops, linear_ops})
       std::ranges::move(family(), std::back_inserter(list));
     return list;
   }();

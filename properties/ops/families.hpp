@@ -10,5 +10,8 @@ std::vector<Op> decompress_ops();
 std::vector<Op> broadcast_ops();
 std::vector<Op> rowwise_ops();
 std::vector<Op> scatter_ops();
+std::vector<Op> mx_ops();
+std::vector<Op> nvfp4_ops();
+std::vector<Op> linear_ops();
 
 }  // namespace exactile

@@ -29,14 +29,18 @@ PlanJson mapping_json(const char* unit, const LinearMapping<Index>& mapping, Ind
   return plan;
 }
 
-inline PlanJson row_plan_json(const char* unit, Index rows, std::initializer_list<Index> row_bytes,
-                              const Machine& machine) {
-  const RowPlan<Index> plan = plan_rows(rows, row_grain<Index>(row_bytes), tile_machine(machine));
-  require_tile_memory(machine, plan.tile_memory);
+inline PlanJson row_plan_json(const char* unit, const RowPlan<Index>& plan) {
   PlanJson json = {{"tile_memory", plan.tile_memory}};
   json.update(mapping_json(unit, plan.mapping, plan.workers,
                            [&](Index size, Index worker) { return plan.worker_slice(size, worker); }));
   return json;
+}
+
+inline PlanJson row_plan_json(const char* unit, Index rows, std::initializer_list<Index> row_bytes,
+                              const Machine& machine) {
+  const RowPlan<Index> plan = plan_rows(rows, row_grain<Index>(row_bytes), tile_machine(machine));
+  require_tile_memory(machine, plan.tile_memory);
+  return row_plan_json(unit, plan);
 }
 
 inline const std::vector<std::string_view> kRowPaths = {"rows on one tile", "rows on several tiles",

@@ -30,6 +30,11 @@ float plain_value(Spread spread, Random& random) {
   return static_cast<float>(sum_of_three - (3 << 20)) * 0x1p-20F;
 }
 
+double value_of(const Format& format, Code code) {
+  static const Format wide = find_format("float64");
+  return std::bit_cast<double>(reference::convert(Cast{format, wide}, code).code);
+}
+
 }  // namespace
 
 Tensor random_floats(const Format& format, const Shape& shape, Spread spread, Random& random) {
@@ -53,6 +58,8 @@ Tensor random_codes(const Format& format, const Shape& shape, Random& random) {
     const Code bits = random.next();
     std::memcpy(&tensor.bytes[i], &bits, std::min(sizeof bits, tensor.bytes.size() - i));
   }
+  for (std::int64_t i = 0; i < tensor.size() && format.bits < 8; ++i)
+    tensor.set(i, tensor.at(i) & format.mask());
   return tensor;
 }
 
@@ -61,8 +68,11 @@ Tensor poisoned(const Format& format, const Shape& shape) {
 }
 
 double value_at(const Tensor& tensor, std::int64_t index) {
-  static const Format wide = find_format("float64");
-  return std::bit_cast<double>(reference::convert(Cast{tensor.format, wide}, tensor.at(index)).code);
+  return value_of(tensor.format, tensor.at(index));
+}
+
+double value_at(const TensorView& tensor, std::int64_t index) {
+  return value_of(tensor.format, load_code(tensor.data, index, tensor.format.bytes()));
 }
 
 }  // namespace exactile

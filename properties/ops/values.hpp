@@ -23,5 +23,6 @@ Tensor poisoned(const Format& format, const Shape& shape);
 
 /// For laws, whose bounds have slack for double's own rounding.
 double value_at(const Tensor& tensor, std::int64_t index);
+double value_at(const TensorView& tensor, std::int64_t index);
 
 }  // namespace exactile

@@ -20,7 +20,7 @@ std::vector<proofs::PlannerProof>& planner_proofs() {
   static std::vector<proofs::PlannerProof> all = [] {
     std::vector<proofs::PlannerProof> list;
     for (const auto family : {proofs::scatter_proofs, proofs::mapping_proofs, proofs::decompress_proofs,
-                              proofs::broadcast_proofs}) {
+                              proofs::broadcast_proofs, proofs::block_proofs}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     return list;
@@ -130,6 +130,29 @@ void add_rounding_proofs(Checks& checks, const Format& from, const Format& to) {
   }
 }
 
+Check scale_rule_proof(MxFormat format, ScaleRule rule) {
+  const std::string name = fmt::format("mx_quantize/scale/{}/{}", name_of(format), name_of(rule));
+  return {"proof/" + name,
+          "The scale rule that the SIMD loops run equals its definition, for every largest magnitude.",
+          [=](const SuiteOptions& options) {
+            const MxElement& element = element_of(format);
+            const proofs::Report report = proofs::prove_mx_scale(element, rule, make_mx_recipe(element, rule),
+                                                                 exporter_for(name, options.export_folder));
+            Result result = evidence_of(report);
+            result.source = find_op("mx_quantize").source;
+            for (const proofs::Refutation& refutation : report.refutations) {
+              const auto amax = static_cast<Code>(proofs::value_in(refutation.witness, "input"));
+              result.findings.push_back(
+                  {.cause = "refuted",
+                   .message = "it is false that " + refutation.claim,
+                   .witness = {{"largest magnitude", show_code(find_format("float32"), amax)}}});
+            }
+            result.conclude();
+            if (!report.unknowns.empty()) result.status = Status::unknown;
+            return result;
+          }};
+}
+
 Result result_of(const proofs::PlannerProof& proof, const proofs::Report& report) {
   Result result = evidence_of(report);
   result.source = "Exactile's invariants of a safe and balanced tiling";
@@ -194,6 +217,9 @@ Check proof_check(const proofs::PlannerProof& proof) {
 
 void add_proof_checks(Checks& checks) {
   std::ranges::transform(planner_proofs(), std::back_inserter(checks), proof_check);
+  for (const MxFormat format : all_of_enum<MxFormat>()) {
+    for (const ScaleRule rule : all_of_enum<ScaleRule>()) checks.push_back(scale_rule_proof(format, rule));
+  }
   for (const Format& from : all_formats()) {
     for (const Format& to : all_formats()) add_rounding_proofs(checks, from, to);
   }

@@ -8,32 +8,11 @@
 #include "properties/suite/op_checks.hpp"
 #include "properties/suite/proof_checks.hpp"
 #include "properties/suite/suite.hpp"
+#include "properties/tests/op_support.hpp"
 #include "reference/arithmetic.hpp"
 
 namespace exactile {
 namespace {
-
-Tensor tensor_of(const char* format, const Shape& shape, const std::vector<Code>& codes) {
-  return Tensor::of(find_format(format), shape, codes);
-}
-
-Tensor floats_of(const Shape& shape, std::initializer_list<float> values) {
-  std::vector<Code> codes;
-  for (const float value : values) codes.push_back(std::bit_cast<std::uint32_t>(value));
-  return tensor_of("float32", shape, codes);
-}
-
-std::vector<Code> codes_of(const Tensor& tensor) { return unpack_codes(tensor.bytes, tensor.format.bytes()); }
-
-/// The reference's result, once the other two engines have given the same.
-Tensor on_every_engine(const OpCase& c) {
-  const Op& op = find_op(c.op);
-  const Outputs expected = run_reference(op, c);
-  EXPECT_TRUE(run_simulator(op, c, {default_machine(op)}).outputs == expected);
-  for (const SimdTarget& target : simd_targets())
-    EXPECT_TRUE(run_native(op, c, {host_machine(), Planner::balanced, &target}) == expected) << target.name;
-  return expected.at("out");
-}
 
 TEST(Catalogue, EveryOpHasEveryPart) {
   for (const Op& op : all_ops()) {

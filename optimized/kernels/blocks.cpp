@@ -1,0 +1,324 @@
+#include <algorithm>
+#include <cmath>
+
+#include "optimized/converter.hpp"
+#include "optimized/kernels/blocks.hpp"
+#include "optimized/kernels/map_rows.hpp"
+#include "optimized/planners/block_plan.hpp"
+#include "optimized/simd/block_loops.hpp"
+#include "optimized/simd/float_mode.hpp"
+#include "optimized/simd/op_loops.hpp"
+
+// The block formats. A worker takes its elements a chunk at a time, and passes each through the conversion
+// and scaling loops as float32, in buffers that stay in the first-level cache.
+
+namespace exactile {
+namespace {
+
+using Blocks = Blocking<Index>;
+using simd::BlockSpan;
+using simd::Scaling;
+
+constexpr Index kChunk = 2048;
+
+const Format& float32() {
+  static const Format format = find_format("float32");
+  return format;
+}
+
+/// Two buffers, which the stages of a chunk write in turn.
+class Scratch {
+ public:
+  std::byte* next() { return buffers_[turn_ ^= 1].data(); }
+
+ private:
+  alignas(64) std::array<std::array<std::byte, kChunk * sizeof(float)>, 2> buffers_;
+  int turn_ = 0;
+};
+
+/// Reads codes as float32, after rounding them to a precision.
+class Widener {
+ public:
+  Widener(const Format& from, const SimdTarget& target, const Format& precision = float32()) {
+    const bool rounds = precision != float32() && from != precision;
+    if (rounds) steps_.emplace_back(Conversion({from, precision}), target);
+    if (rounds || from != float32())
+      steps_.emplace_back(Conversion({rounds ? precision : from, float32()}), target);
+  }
+
+  int bytes() const { return steps_.empty() ? 4 : steps_.front().in_bytes(); }
+
+  /// For up to a chunk. Codes that are float32 already stay where they are.
+  const std::byte* operator()(const std::byte* codes, Index count, Scratch& scratch) const {
+    for (const Converter& step : steps_) {
+      std::byte* out = scratch.next();
+      step({codes, out, static_cast<std::size_t>(count)});
+      codes = out;
+    }
+    return codes;
+  }
+
+  /// For any number of scales or zero points.
+  void fill(const std::byte* codes, Index count, std::vector<float>& values, Scratch& scratch) const {
+    values.resize(count + simd::kScalePadding);
+    for (Index done = 0; done < count; done += kChunk) {
+      const Index some = std::min(kChunk, count - done);
+      std::memcpy(&values[done], (*this)(codes + done * bytes(), some, scratch), some * sizeof(float));
+    }
+  }
+
+ private:
+  std::vector<Converter> steps_;
+};
+
+/// Some whole rows of a worker's. The offsets count from the worker's first element and first scale.
+struct Batch {
+  BlockSpan span;
+  Index element_offset;
+  Index scale_offset;
+  Index scales;
+
+  /// Calls `visit(chunk, its element offset)`.
+  template <class Visit>
+  void for_each_chunk(Visit visit) const {
+    for (Index done = 0; done < span.count; done += kChunk) {
+      visit(
+          BlockSpan{span.blocking, span.first + done, std::min(kChunk, span.count - done), span.first_scale},
+          element_offset + done);
+    }
+  }
+};
+
+/// Takes about `elements` at a time, so that few scales are held at once.
+template <class Visit>
+void for_each_batch(const Blocks& b, const Slice<Index>& rows, Index elements, Visit visit) {
+  const auto [all_rows, row_elements, row_scales] = block_rows(b);
+  const Index step = b.is_shared ? rows.size() : std::max<Index>(elements / row_elements, 1);
+  for (Index row = rows.begin; row < rows.end; row += step) {
+    const Index end = std::min(row + step, rows.end);
+    visit(Batch{{b, row * row_elements, std::min(end * row_elements, b.elements()) - row * row_elements,
+                 row * row_scales},
+                (row - rows.begin) * row_elements,
+                (row - rows.begin) * row_scales,
+                b.is_shared ? b.scales() : (end - row) * row_scales});
+  }
+}
+
+template <class Byte>
+Rows<Byte> element_rows(const char* name, Byte* data, const Blocks& b, Index bytes) {
+  return {name, data, block_rows(b).row_elements * bytes, b.elements() * bytes};
+}
+
+template <class Byte>
+Rows<Byte> scale_rows(const char* name, Byte* data, const Blocks& b, Index bytes) {
+  return {name, data, block_rows(b).row_scales * bytes, b.scales() * bytes};
+}
+
+/// A tensor that is left out has no bytes.
+Rows<const std::byte> scale_rows(const char* name, const std::optional<TensorView>& tensor, const Blocks& b) {
+  return scale_rows(name, tensor ? tensor->data : nullptr, b, tensor ? tensor->format.bytes() : 0);
+}
+
+template <std::size_t kInputs, std::size_t kOutputs>
+struct BlockTensors {
+  const Blocks& blocking;
+  std::array<Rows<const std::byte>, kInputs> inputs;
+  std::array<Rows<std::byte>, kOutputs> outputs;
+
+  RowPlan<Index> plan(const Machine& machine) const {
+    return plan_for(block_rows(blocking).rows, inputs, outputs, machine);
+  }
+
+  template <class Body>
+  void map(Device& device, Body body) const {
+    if (blocking.is_shared) device.took("shared scales");
+    if (blocking.width > 1) device.took("neighbours with different scales");
+    if (blocking.extent % blocking.block != 0) device.took("a short last block");
+    const BlockRows<Index> cut = block_rows(blocking);
+    map_rows(device, cut.rows, cut.row_elements, inputs, outputs, body);
+  }
+};
+
+BlockTensors<1, 2> tensors_of(const Blocked& op, const BlockOutputs& out) {
+  const Blocks& b = op.blocking;
+  return {b,
+          {element_rows("x", op.x.data, b, op.x.format.bytes())},
+          {element_rows("out", out.elements, b, 1), scale_rows("scale", out.scales, b, 1)}};
+}
+
+template <class Op>
+BlockTensors<3, 1> tensors_of(const Op& op, const Format& to, std::byte* out) {
+  const Blocks& b = op.blocking;
+  return {b,
+          {element_rows("x", op.x.data, b, op.x.format.bytes()), scale_rows("scale", op.scale, b),
+           scale_rows("zero_point", op.zero_point, b)},
+          {element_rows("out", out, b, to.bytes())}};
+}
+
+/// `find_scales(count, maxima, codes)` is one of the loops that turn largest magnitudes into scales.
+template <class FindScales>
+void quantize_blocks(const Launch& launch, const Blocked& op, const Cast& to_element, Scaling scaling,
+                     const BlockOutputs& out, FindScales find_scales) {
+  const Widener widen(op.x.format, launch.target);
+  const Converter narrow(Conversion::of(to_element), launch.target);
+  tensors_of(op, out).map(launch.device, [&](const Slice<Index>& rows, const auto& from, const auto& to) {
+    Scratch scratch;
+    std::vector<float> operands;
+    for_each_batch(op.blocking, rows, kChunk, [&](const Batch& batch) {
+      const std::byte* values = nullptr;
+      operands.assign(batch.scales + simd::kScalePadding, 0);
+      batch.for_each_chunk([&](const BlockSpan& chunk, Index offset) {
+        values = widen(from[0] + offset * widen.bytes(), chunk.count, scratch);
+        simd::raise_maxima(launch.target, chunk, values, operands.data());
+      });
+      find_scales(batch.scales, operands.data(), to[1] + batch.scale_offset);
+      batch.for_each_chunk([&](const BlockSpan& chunk, Index offset) {
+        if (batch.span.count > kChunk) values = widen(from[0] + offset * widen.bytes(), chunk.count, scratch);
+        std::byte* scaled = scratch.next();
+        simd::scale_blocks(launch.target, scaling, chunk, values, operands.data(), scaled);
+        narrow({scaled, to[0] + offset, static_cast<std::size_t>(chunk.count)});
+      });
+    });
+  });
+}
+
+/// One launch reduces each row of the tensor, and further ones reduce those results.
+float largest_magnitude(const Launch& launch, const std::byte* x, const Format& format, Index count) {
+  constexpr Index kRow = 512;
+  const Blocks b = {1, count, kRow, 1};
+  const Widener widen(format, launch.target);
+  std::vector<float> maxima(b.scales());
+  auto* bytes = reinterpret_cast<std::byte*>(maxima.data());
+  map_rows<1, 1>(launch.device, b.scales(), kRow, {element_rows("magnitudes", x, b, format.bytes())},
+                 {scale_rows("maxima", bytes, b, 4)},
+                 [&](const Slice<Index>& rows, const auto& from, const auto& to) {
+                   Scratch scratch;
+                   for_each_batch(b, rows, kChunk, [&](const Batch& batch) {
+                     std::array<float, kChunk / kRow + simd::kScalePadding> found{};
+                     const std::byte* codes = from[0] + batch.element_offset * format.bytes();
+                     simd::raise_maxima(launch.target, batch.span, widen(codes, batch.span.count, scratch),
+                                        found.data());
+                     std::memcpy(to[0] + 4 * batch.scale_offset, found.data(), 4 * batch.scales);
+                   });
+                 });
+  return maxima.size() == 1 ? maxima[0] : largest_magnitude(launch, bytes, float32(), b.scales());
+}
+
+float find_tensor_scale(const Launch& launch, const Nvfp4Quantize& op) {
+  const Index count = op.blocking.elements();
+  const DefaultFloatMode mode;
+  const float amax = count == 0 ? 0 : largest_magnitude(launch, op.x.data, op.x.format, count);
+  if (!std::isfinite(amax)) refuse_tensor_scale();
+  const float scale = amax / (448 * 6);
+  return scale == 0 ? 1 : scale;
+}
+
+/// The scales and zero points of a batch, as float32.
+struct Operands {
+  std::vector<float> scales;
+  std::vector<float> zero_points;
+};
+
+/// Runs an op whose scales are given. `stages(chunk, values, operands, scratch, out)` finishes a chunk.
+template <class Op, class Stages>
+void apply_scales(const Launch& launch, const Op& op, const Format& precision,
+                  const std::optional<TensorView>& tensor_scale, const Format& out_format, std::byte* out,
+                  Stages stages) {
+  const Widener widen(op.x.format, launch.target, precision);
+  const Widener widen_scales(op.scale.format, launch.target, precision);
+  const Widener widen_zero_points(op.zero_point ? op.zero_point->format : float32(), launch.target);
+  tensors_of(op, out_format, out)
+      .map(launch.device, [&](const Slice<Index>& rows, const auto& from, const auto& to) {
+        Scratch scratch;
+        Operands operands;
+        for_each_batch(op.blocking, rows, 8 * kChunk, [&](const Batch& batch) {
+          widen_scales.fill(from[1] + batch.scale_offset * widen_scales.bytes(), batch.scales,
+                            operands.scales, scratch);
+          if (tensor_scale) {
+            auto* scales = reinterpret_cast<std::byte*>(operands.scales.data());
+            simd::broadcast(launch.target, {false, Operation::multiply, Arithmetic::ieee}, {1, batch.scales},
+                            scales, tensor_scale->data, scales);
+          }
+          if (op.zero_point) {
+            widen_zero_points.fill(from[2] + batch.scale_offset * widen_zero_points.bytes(), batch.scales,
+                                   operands.zero_points, scratch);
+          }
+          batch.for_each_chunk([&](const BlockSpan& chunk, Index offset) {
+            stages(chunk, widen(from[0] + offset * widen.bytes(), chunk.count, scratch), operands, scratch,
+                   to[0] + offset * out_format.bytes());
+          });
+        });
+      });
+}
+
+const std::byte* scaled(const Launch& launch, Scaling scaling, const BlockSpan& chunk,
+                        const std::byte* values, const std::vector<float>& operands, std::byte* out) {
+  simd::scale_blocks(launch.target, scaling, chunk, values, operands.data(), out);
+  return out;
+}
+
+}  // namespace
+
+RowPlan<Index> plan_for(const Blocked& op, const Machine& machine) {
+  return tensors_of(op, {}).plan(machine);
+}
+
+RowPlan<Index> plan_for(const QuantizeLinear& op, const Machine& machine) {
+  return tensors_of(op, op.to_element.to, nullptr).plan(machine);
+}
+
+RowPlan<Index> plan_for(const BlockDequantize& op, const Machine& machine) {
+  return tensors_of(op, op.to, nullptr).plan(machine);
+}
+
+void mx_quantize(const Launch& launch, const MxQuantize& op, const BlockOutputs& out) {
+  quantize_blocks(launch, op, op.to_element,
+                  op.format == MxFormat::mxint8 ? Scaling::divide : Scaling::multiply, out,
+                  [&](Index count, float* maxima, std::byte* codes) {
+                    simd::mx_scales(launch.target, op, count, maxima, codes);
+                  });
+}
+
+void nvfp4_quantize(const Launch& launch, const Nvfp4Quantize& op, const BlockOutputs& out) {
+  const float g = op.finds_tensor_scale
+                      ? find_tensor_scale(launch, op)
+                      : std::bit_cast<float>(static_cast<std::uint32_t>(given_tensor_scale(op)));
+  std::memcpy(out.tensor_scale, &g, sizeof g);
+  quantize_blocks(launch, op, op.to_element, Scaling::multiply, out,
+                  [&](Index count, float* maxima, std::byte* codes) {
+                    simd::nvfp4_scales(launch.target, g, count, maxima, codes);
+                  });
+}
+
+void quantize_linear(const Launch& launch, const QuantizeLinear& op, std::byte* out) {
+  // Float32 is wide enough that its quotient rounds to either narrower precision as if once.
+  const Widener round_quotient(float32(), launch.target, op.precision);
+  const Converter narrow(Conversion::of(op.to_element), launch.target);
+  const Scaling shift = op.to_element.to.is_integer() ? Scaling::round_and_add : Scaling::add;
+  apply_scales(launch, op, op.precision, std::nullopt, op.to_element.to, out,
+               [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
+                   Scratch& scratch, std::byte* to) {
+                 values = scaled(launch, Scaling::divide, chunk, values, operands.scales, scratch.next());
+                 values = round_quotient(values, chunk.count, scratch);
+                 if (op.zero_point)
+                   values = scaled(launch, shift, chunk, values, operands.zero_points, scratch.next());
+                 narrow({values, to, static_cast<std::size_t>(chunk.count)});
+               });
+}
+
+void dequantize(const Launch& launch, const BlockDequantize& op, std::byte* out) {
+  std::optional<Converter> narrow;
+  if (op.to != float32()) narrow.emplace(Conversion({float32(), op.to}), launch.target);
+  apply_scales(launch, op, float32(), op.tensor_scale, op.to, out,
+               [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
+                   Scratch& scratch, std::byte* to) {
+                 if (op.zero_point)
+                   values =
+                       scaled(launch, Scaling::subtract, chunk, values, operands.zero_points, scratch.next());
+                 values = scaled(launch, Scaling::multiply, chunk, values, operands.scales,
+                                 narrow ? scratch.next() : to);
+                 if (narrow) (*narrow)({values, to, static_cast<std::size_t>(chunk.count)});
+               });
+}
+
+}  // namespace exactile

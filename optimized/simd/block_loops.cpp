@@ -1,0 +1,214 @@
+#include "optimized/simd/block_loops.hpp"
+
+#include <algorithm>
+
+#include "optimized/recipe_mx.hpp"
+#include "optimized/simd/float_mode.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "optimized/simd/block_loops.cpp"
+#include <hwy/foreach_target.h>
+
+#include "optimized/simd/floats-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace exactile::HWY_NAMESPACE {
+namespace {
+
+#include "optimized/rounding_core_mx-inl.hpp"
+
+using Index = std::int64_t;
+using simd::BlockSpan;
+using simd::Scaling;
+
+static_assert(kFloats <= simd::kScalePadding);
+
+/// Calls `visit(begin, end, scale)` for each run of elements that have one scale, where the width is 1.
+template <class Visit>
+void for_each_run(const BlockSpan& span, Visit visit) {
+  const Blocking<Index> b = span.blocking;
+  Index scale = b.scale_of(span.first) - span.first_scale;
+  Index step = span.first % b.extent;
+  Index slab_end = b.extent - step;
+  Index end = b.block - step % b.block;
+  for (Index begin = 0, count = span.count; begin < count; begin = end, end += b.block) {
+    end = std::min({end, slab_end, count});
+    visit(begin, end, scale++);
+    if (end < slab_end) continue;
+    slab_end += b.extent;
+    if (b.is_shared) scale = 0;
+  }
+}
+
+/// Calls `visit(begin, end, scale)` for each line of elements that have consecutive scales from that one on.
+template <class Visit>
+void for_each_line(const BlockSpan& span, Visit visit) {
+  const Blocking<Index> b = span.blocking;
+  Index lane = span.first % b.width;
+  const Blocking<Index> lines = {b.outer, b.extent, b.block, 1, b.is_shared};
+  const Index count = span.count;
+  Index begin = 0;
+  for_each_run({lines, span.first / b.width, (lane + count + b.width - 1) / b.width, 0},
+               [&](Index first_line, Index end_line, Index block) {
+                 for (Index line = first_line; line < end_line; ++line, lane = 0) {
+                   const Index end = std::min(begin + b.width - lane, count);
+                   visit(begin, end, block * b.width + lane - span.first_scale);
+                   begin = end;
+                 }
+               });
+}
+
+/// Calls `step(index, count)` over a run or a line. Only the span's own end shortens a vector, since the next
+/// run writes over whatever one spills into it.
+template <class Step>
+void for_each_spilling_vector(Index begin, Index end, Index span_end, Step step) {
+  if (HWY_LIKELY(end + kFloats <= span_end)) {
+    for (Index i = begin; i < end; i += kFloats) step(i, kFloats);
+  } else {
+    for (Index i = begin; i < end; i += kFloats) step(i, std::min(kFloats, span_end - i));
+  }
+}
+
+template <class Apply>
+EXACTILE_LOOP void scale_all(const BlockSpan& span, const std::byte* in, const float* operands,
+                             std::byte* out, Apply apply) {
+  const auto over = [=, span_end = span.count](Index begin, Index end, auto operand_at) {
+    for_each_spilling_vector(begin, end, span_end, [&](Index i, Index count) {
+      store_floats<float>(apply(load_floats<float>(in, i, count), operand_at(i)), out, i, count);
+    });
+  };
+  if (span.blocking.width == 1) {
+    return for_each_run(span, [&](Index begin, Index end, Index scale) {
+      over(begin, end, [operand = splat(operands[scale])](Index) { return operand; });
+    });
+  }
+  for_each_line(span, [&](Index begin, Index end, Index scale) {
+    over(begin, end, [&](Index i) { return hn::LoadU(FloatTag{}, operands + scale + (i - begin)); });
+  });
+}
+
+void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* in, const float* operands,
+                       std::byte* out) {
+  const auto run = [&](auto apply) { scale_all(span, in, operands, out, apply); };
+  switch (scaling) {
+    case Scaling::multiply: return run([](Floats x, Floats y) { return hn::Mul(x, y); });
+    case Scaling::divide: return run([](Floats x, Floats y) { return hn::Div(x, y); });
+    case Scaling::add: return run([](Floats x, Floats y) { return hn::Add(x, y); });
+    case Scaling::subtract: return run([](Floats x, Floats y) { return hn::Sub(x, y); });
+    case Scaling::round_and_add: return run([](Floats x, Floats y) { return hn::Add(hn::Round(x), y); });
+  }
+}
+
+Bits bits_at(const float* values) { return Bits::from_bits(hn::LoadU(FloatTag{}, values)); }
+
+// Magnitudes are compared as integers, which puts NaN last.
+EXACTILE_LOOP void raise_maxima_loop(const BlockSpan& span, const std::byte* in, float* maxima) {
+  const auto over = [in, span_end = span.count](Index begin, Index end, auto take) {
+    const auto magnitudes = [&](Index i, Index count) {
+      return Bits::from_bits(hn::Abs(load_floats<float>(in, i, count)));
+    };
+    Index i = begin;
+    for (; i + kFloats <= end; i += kFloats) take(i, magnitudes(i, kFloats));
+    if (i < end)
+      take(i, Bits(hn::IfThenElseZero(hn::FirstN(Bits::Tag{}, end - i),
+                                      magnitudes(i, std::min(kFloats, span_end - i)).raw)));
+  };
+  if (span.blocking.width == 1) {
+    return for_each_run(span, [&](Index begin, Index end, Index scale) {
+      Bits largest = Bits::from_bits(splat(maxima[scale]));
+      over(begin, end, [&](Index, Bits x) { largest = most(largest, x); });
+      maxima[scale] = std::bit_cast<float>(
+          hn::GetLane(hn::MaxOfLanes(hn::RebindToSigned<FloatTag>{}, largest.as_signed())));
+    });
+  }
+  for_each_line(span, [&](Index begin, Index end, Index scale) {
+    over(begin, end, [&](Index i, Bits x) {
+      float* entries = maxima + scale + (i - begin);
+      hn::StoreU(most(bits_at(entries), x).as<float>(), FloatTag{}, entries);
+    });
+  });
+}
+
+/// `rule(amax, operand)` gives the code, and sets the operand.
+template <class Rule>
+void replace_maxima(Index total, float* maxima, std::byte* codes, Rule rule) {
+  const hn::Rebind<std::uint8_t, FloatTag> code_tag;
+  for (Index i = 0; i < total; i += kFloats) {
+    Floats operand = splat(0);
+    const Bits code = rule(bits_at(maxima + i).as<float>(), operand);
+    hn::StoreU(operand, FloatTag{}, maxima + i);
+    store_some(hn::TruncateTo(code_tag, code.raw), code_tag, codes + i, std::min(kFloats, total - i));
+  }
+}
+
+EXACTILE_LOOP void mx_scales_loop(const MxQuantize& op, Index count, float* maxima, std::byte* codes) {
+  const MxElement& element = element_of(op.format);
+  const MxRecipe recipe = make_mx_recipe(element, op.rule);
+  const bool is_integer = element.format.is_integer();
+  const Code hidden = Code{1} << element.precision_bits;
+  const float largest =
+      static_cast<float>((hidden | (element.format.largest_code() & (hidden - 1))) << element.max_exponent) /
+      static_cast<float>(hidden);
+  const Floats before = splat(op.rule == ScaleRule::rceil ? 1 / largest : 1);
+  const Floats unit = splat(1 / static_cast<float>(1 << element.fraction_bits));
+  replace_maxima(count, maxima, codes, [&](Floats amax, Floats& operand) {
+    const Bits code = mx_scale_code(recipe, Bits::from_bits(hn::Abs(hn::Mul(amax, before))));
+    // Code 0 is the subnormal 2^-127, and a NaN operand makes every element zero.
+    const Floats scale = select(code == 0xFF, Bits(0x7FC00000), most(code << 23, Bits(1 << 22))).as<float>();
+    operand = is_integer ? hn::Mul(scale, unit) : hn::Div(unit, scale);
+    return code;
+  });
+}
+
+EXACTILE_LOOP void nvfp4_scales_loop(const Recipe& to_scale, float tensor_scale, Index count, float* maxima,
+                                     std::byte* codes) {
+  const Recipe recipe = to_scale;
+  const Floats inverse = splat(1 / tensor_scale);
+  replace_maxima(count, maxima, codes, [&](Floats amax, Floats& operand) {
+    const Floats wanted = hn::Abs(hn::Div(hn::Div(amax, splat(6)), splat(tensor_scale)));
+    const Bits code = narrow(recipe, most(Bits::from_bits(wanted), Bits::from_bits(splat(0x1p-6F))));
+    // The scale is normal, so it widens by a shift and a change of bias.
+    const Bits scale = select(code == 0x7F, Bits(0x7FC00000), (code << 20) + ((127 - 7) << 23));
+    operand = hn::Div(inverse, scale.as<float>());
+    return code;
+  });
+}
+
+}  // namespace
+}  // namespace exactile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace exactile {
+
+HWY_EXPORT(scale_blocks_loop);
+HWY_EXPORT(raise_maxima_loop);
+HWY_EXPORT(mx_scales_loop);
+HWY_EXPORT(nvfp4_scales_loop);
+
+void simd::scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSpan& span, const std::byte* in,
+                        const float* operands, std::byte* out) {
+  const DefaultFloatMode mode;
+  EXACTILE_DISPATCH(scale_blocks_loop, target)(scaling, span, in, operands, out);
+}
+
+void simd::raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima) {
+  EXACTILE_DISPATCH(raise_maxima_loop, target)(span, in, maxima);
+}
+
+void simd::mx_scales(const SimdTarget& target, const MxQuantize& op, std::int64_t count, float* maxima,
+                     std::byte* codes) {
+  const DefaultFloatMode mode;
+  EXACTILE_DISPATCH(mx_scales_loop, target)(op, count, maxima, codes);
+}
+
+void simd::nvfp4_scales(const SimdTarget& target, float tensor_scale, std::int64_t count, float* maxima,
+                        std::byte* codes) {
+  static const Recipe to_scale =
+      make_recipe(default_cast(find_format("float32"), find_format("float8_e4m3fn"), true), 32);
+  const DefaultFloatMode mode;
+  EXACTILE_DISPATCH(nvfp4_scales_loop, target)(to_scale, tensor_scale, count, maxima, codes);
+}
+
+}  // namespace exactile
+#endif

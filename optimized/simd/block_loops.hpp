@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/ops/blocks.hpp"
+#include "optimized/simd/target.hpp"
+
+// The SIMD loops under the block formats. Values are float32, and each loop touches exactly `count` of them.
+
+namespace exactile::simd {
+
+/// An array with a value for each scale must have room for this many more, which the loops may touch.
+constexpr std::int64_t kScalePadding = 16;
+
+/// Consecutive elements of a blocked tensor. Arrays by scale start at that of index `first_scale`.
+struct BlockSpan {
+  const Blocking<std::int64_t>& blocking;
+  std::int64_t first;
+  std::int64_t count;
+  std::int64_t first_scale;
+};
+
+enum class Scaling { multiply, divide, add, subtract, round_and_add };
+
+/// Combines each value with its block's operand. `out` must not overlap `in`.
+void scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSpan& span, const std::byte* in,
+                  const float* operands, std::byte* out);
+
+/// Raises each block's entry to the largest magnitude among its values. NaN is the largest of all.
+void raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima);
+
+/// These write each block's scale code, and replace its largest magnitude with the operand that scales its
+/// elements: a divisor for MXINT8, whose inverse could overflow, and otherwise a factor.
+void mx_scales(const SimdTarget& target, const MxQuantize& op, std::int64_t count, float* maxima,
+               std::byte* codes);
+void nvfp4_scales(const SimdTarget& target, float tensor_scale, std::int64_t count, float* maxima,
+                  std::byte* codes);
+
+}  // namespace exactile::simd
