@@ -48,16 +48,18 @@ int Monitor::add_local(std::string name, const Buffer& buffer, Use use, Where wh
 
 void Monitor::begin_launch(std::vector<std::string> agents) {
   clocks_ = Clocks(agents.size());
+  launch_start_ = report_.makespan;
+  earlier_launches_ = report_.slowest_core;
   report_.agents = std::move(agents);
 }
 
 void Monitor::begin_core(std::int64_t core) {
   core_ = core;
   clocks_.reset();
-  opening_.events.clear();
-  opening_.cycles = std::numeric_limits<double>::infinity();
+  opening_ = earlier_launches_;
+  if (opening_.cycles == launch_start_) opening_.cycles = std::numeric_limits<double>::infinity();
   events_kept_ = {};
-  report_.busy_cycles.emplace_back(report_.agents.size());
+  if (core == std::ssize(report_.busy_cycles)) report_.busy_cycles.emplace_back(report_.agents.size());
   if (core == machine_.cores)
     complain(Fault::capacity, fmt::format("{} has only {} cores", machine_.name, machine_.cores));
 }
@@ -76,8 +78,8 @@ void Monitor::end_core() {
                          });
     check_footprint(local);
   }
-  if (clocks_.last_cycle() <= report_.makespan) return;
-  report_.makespan = clocks_.last_cycle();
+  if (launch_start_ + clocks_.last_cycle() <= report_.makespan) return;
+  report_.makespan = launch_start_ + clocks_.last_cycle();
   report_.slowest_core = {opening_.events, std::min(opening_.cycles, report_.makespan)};
 }
 
@@ -174,7 +176,7 @@ void Monitor::check_field(int agent, std::string_view name, std::int64_t value, 
 }
 
 void Monitor::spend(int agent, const char* activity, double cycles) {
-  const TraceEvent event{core_, agent, activity, clocks_.cycle(agent), cycles};
+  const TraceEvent event{core_, agent, activity, launch_start_ + clocks_.cycle(agent), cycles};
   if (record_trace_) report_.trace.push_back(event);
   if (events_kept_[agent] < Opening::kKeptOfEachAgent) {
     ++events_kept_[agent];
@@ -183,7 +185,7 @@ void Monitor::spend(int agent, const char* activity, double cycles) {
     opening_.cycles = std::min(opening_.cycles, event.start);
   }
   clocks_.cycle(agent) += cycles;
-  report_.busy_cycles.back()[agent] += cycles;
+  report_.busy_cycles[core_][agent] += cycles;
 }
 
 bool Monitor::is_concurrent(const Access& earlier, int agent) const {

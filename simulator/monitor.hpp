@@ -84,6 +84,8 @@ class Monitor {
   std::vector<Tracked> buffers_;  // the globals, then the current core's
   std::size_t globals_ = 0;
   std::int64_t core_ = -1;
+  double launch_start_ = 0;   // launches follow one another
+  Opening earlier_launches_;  // the slowest core of each
 };
 
 }  // namespace exactile

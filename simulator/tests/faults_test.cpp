@@ -303,6 +303,21 @@ TEST(VectorCoreFaults, PipesThatWaitForEachOther) {
   });
 }
 
+TEST(Estimates, LaunchesFollowOneAnother) {
+  const SimulationReport report = simulate(
+      "ascend-950",
+      [](Device& device, const Memory&, bool) {
+        for (const double instructions : {100.0, 30.0})
+          launch_vector_cores(device, 2, [&](VectorCore& core) { core.vector(instructions, [](Agent&) {}); });
+      },
+      false);
+  EXPECT_EQ(report.makespan, 130);
+  EXPECT_EQ(report.busy_cycles.size(), 2);
+  ASSERT_EQ(report.slowest_core.events.size(), 2);
+  EXPECT_EQ(report.slowest_core.events[1].start, 100);
+  EXPECT_EQ(report.slowest_core.cycles, 130);
+}
+
 TEST(Estimates, DoubleBufferingOverlapsLoadsWithCompute) {
   const auto makespan = [](int buffers) {
     return simulate(
