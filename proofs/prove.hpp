@@ -46,11 +46,18 @@ class Replay {
  public:
   using Int = Checked;
 
-  explicit Replay(Witness witness) : witness_(std::move(witness)) {}
+  /// Gives an input a value from `low` to `high`.
+  using Chooser = std::function<std::int64_t(const std::string& name, std::int64_t low, std::int64_t high)>;
 
-  Int input(const std::string& name, std::int64_t low, std::int64_t high) const;
-  Int index(const std::string& name, Int count) const { return input(name, 0, count.value() - 1); }
-  int choose(const std::string& name, std::initializer_list<int> values) const;
+  explicit Replay(Witness witness, Chooser chooser = {})
+      : witness_(std::move(witness)), chooser_(std::move(chooser)) {}
+
+  /// With the inputs that the chooser has given.
+  const Witness& witness() const { return witness_; }
+
+  Int input(const std::string& name, std::int64_t low, std::int64_t high);
+  Int index(const std::string& name, Int count) { return input(name, 0, count.value() - 1); }
+  int choose(const std::string& name, std::initializer_list<int> values);
   static void assume(const std::string& in_words, Truth condition);
   static void assume_product(const std::string& in_words, std::initializer_list<Int> factors,
                              std::int64_t limit);
@@ -66,6 +73,7 @@ class Replay {
 
  private:
   Witness witness_;
+  Chooser chooser_;
 };
 
 /// A body is a generic lambda that declares inputs, calls a planner, and checks claims about the plan.
@@ -87,8 +95,8 @@ Report prove(Body body) {
   return prove(Proof(body), {});
 }
 
-/// Runs the body on one input.
-Replay replay(const Proof& proof, const Witness& witness);
+/// Runs the body on one input. `chooser` gives whatever the witness lacks.
+Replay replay(const Proof& proof, const Witness& witness, const Replay::Chooser& chooser = {});
 
 /// The integer type of a body's context.
 template <class Context>

@@ -11,7 +11,9 @@ struct Unmet : std::exception {};
 
 }  // namespace
 
-Checked Replay::input(const std::string& name, std::int64_t low, std::int64_t high) const {
+Checked Replay::input(const std::string& name, std::int64_t low, std::int64_t high) {
+  if (chooser_ && low <= high && std::ranges::count(witness_, name, &Witness::value_type::first) == 0)
+    witness_.emplace_back(name, chooser_(name, low, high));
   const auto entry = std::ranges::find(witness_, name, &Witness::value_type::first);
   // A witness ends at the claim that it breaks; any value serves for the inputs declared after that.
   const std::int64_t value = entry == witness_.end() ? low : entry->second;
@@ -19,7 +21,11 @@ Checked Replay::input(const std::string& name, std::int64_t low, std::int64_t hi
   return value;
 }
 
-int Replay::choose(const std::string& name, std::initializer_list<int> values) const {
+int Replay::choose(const std::string& name, std::initializer_list<int> values) {
+  if (chooser_ && std::ranges::count(witness_, name, &Witness::value_type::first) == 0) {
+    const std::int64_t wish = chooser_(name, std::min(values), std::max(values));
+    witness_.emplace_back(name, std::ranges::min(values, {}, [=](int v) { return std::abs(v - wish); }));
+  }
   const auto value = static_cast<int>(input(name, std::min(values), std::max(values)).value());
   assume(name, std::ranges::count(values, value) != 0);
   return value;
@@ -45,8 +51,8 @@ void Replay::check(const std::string& claim, Truth condition, Shown<Checked> sho
   broken.emplace(claim, to_string(values));
 }
 
-Replay replay(const Proof& proof, const Witness& witness) {
-  Replay context(witness);
+Replay replay(const Proof& proof, const Witness& witness, const Replay::Chooser& chooser) {
+  Replay context(witness, chooser);
   try {
     proof.concrete(context);
   } catch (const Undefined& undefined) {
