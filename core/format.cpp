@@ -47,7 +47,7 @@ std::vector<Format> make_formats() {
       floating("float6_e3m2fn", 3, 2, 3, none),
       floating("float4_e2m1fn", 2, 1, 1, none),
   };
-  for (const int bits : {4, 8, 16, 32, 64}) {
+  for (const int bits : {2, 4, 8, 16, 32, 64}) {
     for (const bool is_signed : {true, false}) {
       formats.push_back({.name = fmt::format("{}int{}", is_signed ? "" : "u", bits),
                          .family = Family::integer,

@@ -35,7 +35,7 @@ TEST(RunTables, NameWhatIsWrong) {
 TEST(TensorFiles, ComeBackAsWritten) {
   const TemporaryFolder folder;
   for (const Format& format : all_formats()) {
-    const Tensor tensor = Tensor::of(format, {2, 3}, {0, 1, 2, 3, 4, format.mask()});
+    const Tensor tensor = Tensor::of(format, {2, 3}, {0, 1, 2, 3, format.sign_bit(), format.mask()});
     write_tensor(folder / "a.NPY", tensor);
     EXPECT_EQ(read_tensor(folder / "a.NPY", format), tensor) << format.name;
   }
