@@ -12,12 +12,18 @@
 namespace exactile {
 namespace {
 
-using Json = nlohmann::ordered_json;
+/// An ordered object copies its members, nested ones and all, each time that it grows.
+template <class... Arguments>
+struct RoomyObject : nlohmann::ordered_map<Arguments...> {
+  using nlohmann::ordered_map<Arguments...>::ordered_map;
+  RoomyObject() { this->reserve(8); }
+};
+
+using Json = nlohmann::basic_json<RoomyObject>;
 using results_file::members;
 using Texts = std::map<std::string, std::string>;
 using Witness = std::vector<WitnessField>;
 
-constexpr std::uintmax_t kMaxResultsBytes = 512 << 20;
 constexpr std::uintmax_t kMaxReplayBytes = 256 << 20;
 constexpr std::size_t kMaxDepth = 32;
 constexpr int kMaxMembers = 10'000;

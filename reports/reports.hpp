@@ -4,14 +4,24 @@
 
 #include "core/files.hpp"
 #include "core/result.hpp"
+#include "reports/comparison.hpp"
 
 namespace exactile {
 
-// Both are made from the text of results.json alone.
-std::string html_report(const std::string& results_json);
-std::string junit_report(const std::string& results_json);
+struct Reports {
+  std::string html;
+  std::string junit;
+  std::string markdown;
+};
 
-/// Writes results.json, junit.xml, report.html and the replay files.
-void write_reports(const Path& folder, const Run& run);
+/// All three come from the text of results.json alone, and from the comparison if there is one.
+Reports render_reports(const std::string& results_json, const Comparison* comparison = nullptr);
+
+/// Writes results.json, report.html, junit.xml, summary.md and the replay files.
+void write_reports(const Path& folder, const Run& run, const Comparison* comparison = nullptr);
+
+/// Writes the three reports afresh for the run that was read from this folder. Its results.json is left as it
+/// is.
+void rewrite_reports(const Path& folder, const Run& run, const Comparison* comparison = nullptr);
 
 }  // namespace exactile

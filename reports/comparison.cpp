@@ -1,0 +1,185 @@
+#include "reports/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/sections.hpp"
+
+namespace exactile {
+namespace {
+
+using reports::is_judged;
+using reports::Results;
+
+/// Merged runs may hold one id for several subjects. Those are told apart by subject, and any others by id
+/// alone, since a subject's name changes with the CPU and with the file's name.
+std::map<std::string, Results> by_id(const Run& run) {
+  std::map<std::string, Results> results;
+  for (const Result& result : run.results) results[result.id].push_back(&result);
+  return results;
+}
+
+bool is_total(const Result& result) { return result.evidence.kind != EvidenceKind::sampled; }
+
+/// How `after` shows less than `before`, if it does.
+std::string weakening(const Result& before, const Result& after) {
+  const Evidence& was = before.evidence;
+  const Evidence& is = after.evidence;
+  if (is_total(before) && !is_total(after))
+    return fmt::format("was {}, and is only sampled", name_of(was.kind));
+  if (!is.tolerance.empty() && is.tolerance != was.tolerance)
+    return fmt::format("was {}, and is {}", was.tolerance.empty() ? "bit for bit" : was.tolerance,
+                       is.tolerance);
+  if (was.kind == EvidenceKind::exhaustive && is.kind == was.kind && is.unspecified > was.unspecified)
+    return "leaves more inputs unspecified";
+  if (was.unverified.empty() && !is.unverified.empty()) return "unverified: " + is.unverified.front();
+  return "";
+}
+
+/// How a result that failed before fails in a new way, if it does.
+std::string worsening(const Result& before, const Result& after) {
+  const bool counts_compare =
+      before.evidence.kind == EvidenceKind::exhaustive && after.evidence.kind == EvidenceKind::exhaustive;
+  const auto open_causes = [](const Result& result) {
+    std::map<std::string, std::uint64_t> counts;
+    for (const Finding& finding : result.findings) {
+      if (finding.waiver.empty()) counts[finding.cause] = std::max(counts[finding.cause], finding.count);
+    }
+    return counts;
+  };
+  const std::map<std::string, std::uint64_t> known = open_causes(before);
+  for (const auto& [cause, count] : open_causes(after)) {
+    if (!known.contains(cause)) return "new cause: " + cause;
+    if (counts_compare && count > known.at(cause))
+      return fmt::format("{}: {} wrong, up from {}", cause, reports::grouped(count),
+                         reports::grouped(known.at(cause)));
+  }
+  return "";
+}
+
+std::string first_finding(const Result& result) {
+  return result.findings.empty()
+             ? ""
+             : fmt::format("{}: {}", result.findings[0].cause, result.findings[0].message);
+}
+
+/// Either may be missing from its run.
+std::optional<std::pair<ChangeKind, std::string>> classify(const Result* before, const Result* after) {
+  using enum ChangeKind;
+  const bool was_judged = before != nullptr && is_judged(before->status);
+  if (after == nullptr || !is_judged(after->status)) {
+    if (was_judged) return {{no_longer_covered, ""}};
+    return std::nullopt;
+  }
+  if (is_failure(after->status)) {
+    if (!was_judged || !is_failure(before->status)) return {{newly_failing, first_finding(*after)}};
+    if (const std::string how = worsening(*before, *after); !how.empty()) return {{newly_failing, how}};
+    return {{still_failing, first_finding(*after)}};
+  }
+  if (!was_judged) return {{after->status == Status::waived ? newly_waived : newly_covered, ""}};
+  // A failure that went away under a weaker check is not known to be fixed.
+  if (const std::string how = weakening(*before, *after); !how.empty()) return {{no_longer_covered, how}};
+  if (after->status == before->status) return std::nullopt;
+  if (after->status == Status::pass) return {{fixed, first_finding(*before)}};
+  return {{newly_waived, first_finding(*after)}};
+}
+
+/// Takes from `earlier` the result that `result` should be compared with.
+const Result* take_partner(Results& earlier, const Result& result, bool is_only_one) {
+  auto partner = std::ranges::find(earlier, result.subject, &Result::subject);
+  if (is_only_one && earlier.size() == 1) partner = earlier.begin();
+  if (partner == earlier.end()) return nullptr;
+  const Result* taken = *partner;
+  earlier.erase(partner);
+  return taken;
+}
+
+}  // namespace
+
+std::size_t Comparison::count(ChangeKind kind) const {
+  return std::ranges::count(changes, kind, &Change::kind);
+}
+
+int Comparison::exit_status() const {
+  if (count(ChangeKind::newly_failing) + count(ChangeKind::no_longer_covered) > 0) return 1;
+  return could_not_check ? 2 : 0;
+}
+
+std::string Comparison::outcome() const {
+  return std::array{"No regression", "Regressed", "Could not check"}.at(exit_status());
+}
+
+Comparison compare_runs(const Run& baseline, const Run& run) {
+  Comparison comparison{baseline.label};
+  std::vector<std::string> origin;
+  for (const char* name : {"started", "commit"}) {
+    if (baseline.environment.contains(name)) origin.push_back(baseline.environment.at(name));
+  }
+  comparison.baseline_origin = reports::joined(origin, ", Exactile at ");
+  comparison.could_not_check = std::ranges::none_of(run.results, is_judged, &Result::status);
+
+  const auto add = [&](const std::string& id, const Result* before, const Result* after) {
+    const auto status_of = [](const Result* r) {
+      return r != nullptr ? std::optional(r->status) : std::nullopt;
+    };
+    if (const auto change = classify(before, after))
+      comparison.changes.push_back({change->first, id, status_of(before), status_of(after), change->second});
+    if (status_of(after) == Status::unknown && status_of(before) != Status::unknown)
+      comparison.could_not_check = true;
+  };
+  std::map<std::string, Results> earlier = by_id(baseline);
+  for (const auto& [id, results] : by_id(run)) {
+    for (const Result* result : results)
+      add(id, take_partner(earlier[id], *result, results.size() == 1), result);
+  }
+  for (const auto& [id, left] : earlier) {
+    for (const Result* result : left) add(id, result, nullptr);
+  }
+  std::ranges::stable_sort(comparison.changes, {}, &Change::kind);
+  return comparison;
+}
+
+namespace reports {
+
+View changes_view(const Comparison& comparison) {
+  constexpr std::size_t kMostRows = 100;
+  constexpr std::size_t kMostInSummary = 5;
+  constexpr std::array kLooks = {"fail", "unknown", "waived", "pass", "fail", "pass"};
+  const auto row = [](const Change* change) -> View {
+    return {{"id", change->id},
+            {"link", change->after ? "#results?id=" + url_encoded(change->id) : ""},
+            {"before", change->before ? status_view(*change->before) : View()},
+            {"after", change->after ? status_view(*change->after) : View()},
+            {"note", shortened(change->note, 400)}};
+  };
+  Views groups;
+  for (const ChangeKind kind : all_of_enum<ChangeKind>()) {
+    std::vector<const Change*> changes;
+    std::string rest;
+    for (const Change& change : comparison.changes) {
+      if (change.kind != kind) continue;
+      changes.push_back(&change);
+      if (changes.size() > kMostRows) rest += change.id + "\n";
+    }
+    const bool is_news = kind < ChangeKind::still_failing;
+    groups.push_back({{"title", name_of(kind)},
+                      {"anchor", fmt::format("change-{}", groups.size() + 1)},
+                      {"look", kLooks.at(groups.size())},
+                      {"count", changes.size()},
+                      {"open", is_news},
+                      {"rows", views_of(changes, row, kMostRows)},
+                      {"more", left_out(changes.size(), kMostRows)},
+                      {"rest", rest},
+                      {"first_rows", views_of(changes, row, is_news ? kMostInSummary : 0)}});
+  }
+  return {{"baseline", comparison.baseline.empty() ? "the baseline" : comparison.baseline},
+          {"origin", comparison.baseline_origin},
+          {"outcome", comparison.outcome()},
+          {"look", std::array{"pass", "fail", "unknown"}.at(comparison.exit_status())},
+          {"any", !comparison.changes.empty()},
+          {"groups", groups}};
+}
+
+}  // namespace reports
+}  // namespace exactile

@@ -1,0 +1,278 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "reports/sections.hpp"
+
+namespace exactile::reports {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+constexpr std::size_t kMostNotes = 100;
+
+std::uint64_t count_of(const Run& run, Status status) {
+  return std::ranges::count(run.results, status, &Result::status);
+}
+
+/// The distinct texts that `texts_of` gives for the results, each with how many gave it, commonest first.
+class Tally {
+ public:
+  Tally(const Run& run, Texts (*texts_of)(const Result&)) {
+    std::map<std::string, std::uint64_t> counts;
+    for (const Result& result : run.results) {
+      bool has_any = false;
+      for (const std::string& text : texts_of(result)) {
+        if (text.empty()) continue;
+        ++counts[text];
+        has_any = true;
+      }
+      results_ += has_any ? 1 : 0;
+    }
+    std::multimap<std::uint64_t, std::string, std::greater<>> by_count;
+    for (const auto& [text, count] : counts) by_count.emplace(count, text);
+    for (const auto& [count, text] : by_count) {
+      counts_.push_back(count);
+      texts_.push_back(text);
+    }
+  }
+
+  std::uint64_t results() const { return results_; }
+  const Texts& texts() const { return texts_; }
+
+  View view() const {
+    Views notes;
+    for (std::size_t i = 0; i < std::min(texts_.size(), kMostNotes); ++i)
+      notes.push_back({{"text", texts_[i]}, {"count", counted(counts_[i], "result")}});
+    return notes.empty() ? View()
+                         : View{{"notes", notes},
+                                {"distinct", counted(texts_.size(), "note")},
+                                {"more", left_out(texts_.size(), kMostNotes)}};
+  }
+
+ private:
+  Texts texts_;
+  std::vector<std::uint64_t> counts_;
+  std::uint64_t results_ = 0;
+};
+
+Texts tolerance_of(const Result& result) { return {result.evidence.tolerance}; }
+Texts unverified_of(const Result& result) { return result.evidence.unverified; }
+Texts subject_of(const Result& result) {
+  // A proof's subject is its solver. Several kernels judged together are listed with commas.
+  if (result.evidence.kind == EvidenceKind::proved) return {};
+  return result.subject.starts_with("kernel on ") ? split(result.subject, ", ") : Texts{result.subject};
+}
+
+/// A proof's assumptions bound its claim, and are listed with it.
+Texts assumptions_of(const Result& result) {
+  return result.evidence.kind == EvidenceKind::proved ? Texts{} : result.evidence.assumptions;
+}
+
+Texts profile_of(const Result& result) {
+  if (!is_judged(result.status)) return {};
+  if (pair_of(result).empty()) return {detail_of(result, "profile")};
+  const Texts parts = split(result.id, "/");
+  const bool is_named = parts.size() > 4 && parts.back() != "saturate" && parts.back() != "all-scales";
+  return {is_named ? parts.back() : "default (IEEE 754)"};
+}
+
+Facts scope_of(const Run& run) {
+  const Results run_results = results_where(run, [](const Result& r) { return r.status != Status::not_run; });
+  auto families = group_by(run_results, [](const Result* r) { return family_of(*r); });
+  std::ranges::stable_sort(families, {}, [](const auto& family) { return -std::ssize(family.second); });
+  Texts parts;
+  for (const auto& [family, results] : families)
+    parts.push_back(counted(results.size(), family_noun(family)));
+  if (run_results.size() <= 2) {
+    parts.clear();
+    for (const Result* result : run_results) parts.push_back(result->id);
+  }
+  const Texts subjects = Tally(run, subject_of).texts();
+  const Texts profiles = Tally(run, profile_of).texts();
+  Facts facts = {{"Checked", abridged(parts, 9)},
+                 {subjects.size() > 1 ? "Subjects" : "Subject", abridged(subjects, 3)},
+                 {profiles.size() > 1 ? "Profiles" : "Profile", abridged(profiles, 5)}};
+  std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+  facts.insert(facts.end(), run.meta.begin(), run.meta.end());
+  return facts;
+}
+
+/// What a reader must know before trusting the verdict. `lead` is our own text, and `detail` may be a user's.
+Views limits_of(const Run& run) {
+  Views limits;
+  const auto add = [&](std::uint64_t count, const char* noun, const char* what, const Texts& details,
+                       const char* link, bool is_grave = false) {
+    if (count == 0) return;
+    limits.push_back({{"lead", fmt::format("{} {}", counted(count, noun), what)},
+                      {"detail", shortened(abridged(details, 2), 240)},
+                      {"link", link},
+                      {"grave", is_grave}});
+  };
+  const auto reasons = [&](WaiverState state) {
+    Texts texts;
+    for (const WaiverRecord& waiver : run.waivers) {
+      if (waiver.state == state) texts.push_back(fmt::format("{} ({})", waiver.id, waiver.reason));
+    }
+    return texts;
+  };
+  if (run.shard.count > 1) {
+    add(1, "shard", "only", {fmt::format("number {} of {}, from 0", run.shard.index, run.shard.count)},
+        "#reproduce", true);
+  }
+  add(count_of(run, Status::waived), "result", "waived, not passed", reasons(WaiverState::used), "#waivers",
+      true);
+  const Tally tolerances(run, tolerance_of);
+  add(tolerances.results(), "result", "judged within a tolerance", tolerances.texts(), "#gaps", true);
+  const Tally unverified(run, unverified_of);
+  add(unverified.results(), "result", "with something unverified", unverified.texts(), "#gaps", true);
+  const Texts expired = reasons(WaiverState::expired);
+  add(expired.size(), "waiver", "expired", expired, "#waivers", true);
+  const Texts stale = reasons(WaiverState::stale);
+  add(stale.size(), "waiver", "covered nothing", {}, "#waivers");
+  add(count_of(run, Status::not_run), "check", "not run", {}, "#gaps");
+  add(count_of(run, Status::unsupported), "check", "unsupported", {}, "#gaps");
+  add(count_of(run, Status::expected_finding), "result", "with a documented fault", {}, "#findings");
+  add(Tally(run, assumptions_of).results(), "result", "resting on assumed behaviour", {}, "#gaps");
+  add(results_where(run, [](const Result& r) { return r.evidence.unspecified > 0; }).size(), "result",
+      "with unspecified inputs, which are not judged", {}, "#gaps");
+  add(results_where(run, [](const Result& r) { return r.subject.find("simulated ") != std::string::npos; })
+          .size(),
+      "result", "from a simulation, not a device", {}, "#results?q=simulated");
+  return limits;
+}
+
+std::string sentence_of(const Run& run, Verdict verdict, std::uint64_t judged) {
+  const std::uint64_t failed = std::ranges::count_if(run.results, is_failure, &Result::status);
+  const std::uint64_t undecided = count_of(run, Status::unknown);
+  const std::string of_all = "of " + counted(judged + undecided, "check");
+  if (verdict == Verdict::does_not_conform) {
+    return fmt::format("{} {} failed{}.", grouped(failed), of_all,
+                       undecided > 0 ? fmt::format(", and {} could not be decided", grouped(undecided)) : "");
+  }
+  if (undecided > 0) return fmt::format("{} {} could not be decided.", grouped(undecided), of_all);
+  if (judged == 0) return "Nothing was judged.";
+  const std::uint64_t passed = count_of(run, Status::pass);
+  const std::uint64_t waived = count_of(run, Status::waived);
+  const std::uint64_t documented = judged - passed - waived;
+  std::string text = fmt::format("{} {} passed", grouped(passed), of_all);
+  if (waived > 0) text += fmt::format("; {} failed under a waiver", grouped(waived));
+  if (documented > 0) text += fmt::format("; {} found only what is documented", grouped(documented));
+  return text + ".";
+}
+
+/// "Conforms" never stands alone if it took a waiver or a tolerance.
+std::string qualifier_of(const Run& run) {
+  Texts parts;
+  if (count_of(run, Status::waived) > 0) parts.emplace_back("with waivers");
+  if (Tally(run, tolerance_of).results() > 0) parts.emplace_back("within a tolerance");
+  return joined(parts, " and ");
+}
+
+}  // namespace
+
+View overview_view(const Run& run) {
+  const Verdict verdict = verdict_of(run.results);
+  const Results judged = results_where(run, [](const Result& r) { return is_judged(r.status); });
+  std::vector<Status> order = all_of_enum<Status>();
+  std::ranges::sort(order, {}, rank_of);
+  Views statuses;
+  for (const Status status : order) {
+    if (const std::uint64_t count = count_of(run, status); count > 0) {
+      statuses.push_back(
+          {{"status", status_view(status)}, {"count", count}, {"share", percent(count, run.results.size())}});
+    }
+  }
+  Views kinds;
+  for (const EvidenceKind kind : {EvidenceKind::proved, EvidenceKind::exhaustive, EvidenceKind::sampled}) {
+    const std::uint64_t count =
+        std::ranges::count(judged, kind, [](const Result* result) { return result->evidence.kind; });
+    const bool any_refuted = kind == EvidenceKind::proved && std::ranges::any_of(judged, [](const Result* r) {
+                               return evidence_word(*r) == "refuted";
+                             });
+    kinds.push_back({{"kind", name_of(kind)},
+                     {"words", any_refuted ? "proved or refuted" : name_of(kind)},
+                     {"count", count},
+                     {"any", count > 0},
+                     {"share", percent(count, judged.size())}});
+  }
+
+  const std::string qualifier = verdict == Verdict::conforms ? qualifier_of(run) : "";
+  constexpr std::array kLooks = {Status::pass, Status::fail, Status::unknown};
+  const Status look = qualifier.empty() ? kLooks.at(static_cast<std::size_t>(verdict)) : Status::waived;
+  return {{"verdict", capitalised(name_of(verdict))},
+          {"qualifier", qualifier},
+          {"look", name_of(look)},
+          {"sentence", sentence_of(run, verdict, judged.size())},
+          {"scope", facts_view(scope_of(run))},
+          {"total", counted(run.results.size(), "result")},
+          {"statuses", statuses},
+          {"judged", judged.size()},
+          {"kinds", kinds},
+          {"limits", limits_of(run)}};
+}
+
+View reproduction_view(const Run& run) {
+  static const std::map<std::string_view, const char*> kNames = {
+      {"exactile", "Exactile"}, {"commit", "Commit"},
+      {"compiler", "Compiler"}, {"libraries", "Libraries"},
+      {"cpu", "CPU"},           {"system", "System"},
+      {"started", "Started"},   {"simd targets", "SIMD targets"}};
+  Facts facts;
+  for (const auto& [name, value] : run.environment) {
+    if (name == "command") continue;
+    facts.emplace(name == "exactile" ? facts.begin() : facts.end(),
+                  kNames.contains(name) ? kNames.at(name) : name, value);
+  }
+  const Texts solvers = Tally(run, [](const Result& r) {
+                          return Texts{r.evidence.kind == EvidenceKind::proved ? r.subject : ""};
+                        }).texts();
+  if (!solvers.empty()) facts.emplace_back("Solver", abridged(solvers, 3));
+  const Texts seeds = Tally(run, [](const Result& r) {
+                        return Texts{r.evidence.seed ? std::to_string(*r.evidence.seed) : ""};
+                      }).texts();
+  if (!seeds.empty()) facts.emplace_back(seeds.size() > 1 ? "Seeds" : "Seed", abridged(seeds, 16));
+  if (run.shard.count > 1)
+    facts.emplace_back("Shard", fmt::format("{}/{}", run.shard.index, run.shard.count));
+  if (!run.job.empty()) facts.emplace_back("Job", run.job);
+  const auto command = run.environment.find("command");
+  return {{"command", command == run.environment.end() ? "" : command->second},
+          {"facts", facts_view(facts)},
+          {"hashes", facts_view({run.input_hashes.begin(), run.input_hashes.end()})}};
+}
+
+View gaps_view(const Run& run) {
+  constexpr std::size_t kMostFamilies = 40;
+  const auto families = group_by(results_where(run, [](const Result&) { return true; }),
+                                 [](const Result* r) { return family_of(*r); });
+  const auto row = [](const auto& group) -> View {
+    const auto& [family, results] = group;
+    const auto cell = [&](Status status) -> View {
+      const std::uint64_t count = std::ranges::count(results, status, &Result::status);
+      return {{"count", unless_zero(count)}, {"filter", "status=" + name_of(status)}};
+    };
+    const std::uint64_t judged = std::ranges::count_if(results, is_judged, &Result::status);
+    const std::uint64_t partly =
+        std::ranges::count_if(results, [](const Result* r) { return r->evidence.unspecified > 0; });
+    return {{"title", family_title(family)},
+            {"family", url_encoded(family)},
+            {"judged", judged},
+            {"total", results.size()},
+            {"share", percent(judged, results.size())},
+
+            {"cells", Views{cell(Status::not_run),
+                            cell(Status::unsupported),
+                            cell(Status::unknown),
+                            {{"count", unless_zero(partly)}, {"filter", "q=%22not+judged%22"}}}}};
+  };
+  return {
+      {"families", views_of(families, row, kMostFamilies)},
+      {"more_families", left_out(families.size(), kMostFamilies)},
+      {"any_not_run", count_of(run, Status::not_run) > 0},
+      {"tolerances", Tally(run, tolerance_of).view()},
+      {"unverified", Tally(run, unverified_of).view()},
+      {"targets", Tally(run, [](const Result& r) { return Texts{detail_of(r, "targets not run")}; }).view()},
+      {"assumptions", Tally(run, assumptions_of).view()}};
+}
+
+}  // namespace exactile::reports

@@ -1,0 +1,1 @@
+<testcase classname="{{family}}" name="{{id}}" time="{{seconds}}">{{#element}}<{{element}} type="{{type}}" message="{{message}}">{{text}}</{{element}}>{{/element}}{{^element}}{{#text}}<system-out>{{text}}</system-out>{{/text}}{{/element}}</testcase>
