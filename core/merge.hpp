@@ -8,4 +8,25 @@ namespace exactile {
 /// Throws an InputError that names a shard that is missing or doubled.
 Run merge_runs(std::vector<Run> runs);
 
+// What a finding looks like must not depend on whether it was merged.
+
+constexpr std::size_t kMaxRanges = 64;
+
+/// Cuts the list of ranges to `kMaxRanges`, and says so in the message.
+void limit_ranges(Finding& finding);
+
+/// The order of a result's findings: the most frequent first.
+bool comes_before(const Finding& a, const Finding& b);
+
+/// The least of these is a finding's witness.
+Code magnitude_of(const Format& format, Code code);
+
+/// Sets the detail that says in one line what a conversion's findings amount to.
+void summarise(Result& result);
+
+/// The detail that marks a result as one shard's part of a sweep of 2^32 inputs.
+constexpr const char* kSweptPart = "part swept";
+/// The detail that counts the values that only a tolerance let through.
+constexpr const char* kTolerated = "tolerated";
+
 }  // namespace exactile

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/files.hpp"
+
+namespace exactile {
+
+std::uint64_t hash_text(std::string_view text);
+
+/// "xxh3-128:HEX", with the digits that `xxh128sum` prints.
+std::string hash_file(const Path& path);
+
+}  // namespace exactile

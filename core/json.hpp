@@ -1,0 +1,31 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+#include "core/error.hpp"
+
+namespace exactile {
+
+/// Refuses nesting deeper than any of our files has.
+nlohmann::json parse_json(std::string_view text);
+
+/// Indented, with a final newline. Users' text need not be UTF-8.
+std::string json_text(const nlohmann::json& json);
+
+/// Throws an InputError unless the file is an object with this version of its stored form.
+void require_schema(const nlohmann::json& file, int schema, std::string_view what);
+
+/// Runs `read`, and puts the file's name in front of whatever is wrong with it.
+template <class Read>
+auto reading(std::string_view file, Read read) {
+  try {
+    return read();
+  } catch (const nlohmann::json::exception& error) {
+    throw InputError("{}: it is damaged: {}", file, error.what());
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", file, error.what());
+  }
+}
+
+}  // namespace exactile
