@@ -25,6 +25,14 @@ struct ConversionArguments {
   Conversion resolve() const;
 };
 
+struct LayoutArguments {
+  std::int64_t offset = 0;
+  std::int64_t row_length = 0;
+  std::int64_t row_pitch = 0;
+  std::string byte_order;
+  std::string packing;
+};
+
 /// Everything on the command line. Each command reads the part that it declares.
 struct Arguments {
   std::string command_line;
@@ -34,6 +42,24 @@ struct Arguments {
   std::string planner = "balanced";
   std::string input;
   std::string output;
+  std::vector<std::string> outputs;  // of `verify`, where an op may have several
+  std::string pack;
+  std::string file_type = "bin";
+  LayoutArguments layout;        // of the file that the command is mainly about
+  LayoutArguments other_layout;  // of the other one
+  std::string library;
+  std::string symbol;
+  std::string command;
+  std::string tiler;
+  std::optional<double> timeout;
+  bool random_argument = false;
+  std::string tolerance = "exact";
+  std::string waivers;
+  std::string shard;
+  std::optional<std::int64_t> cases;
+  double seconds = 0;
+  int jobs = 0;
+  bool unsteered = false;
   std::string table;
   std::string random;
   std::string engine = "native";
@@ -54,6 +80,9 @@ int list_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int prove_command(const Arguments& arguments);
 int verify_command(const Arguments& arguments);
+int vectors_command(const Arguments& arguments);
+int fuzz_command(const Arguments& arguments);
+int faults_command(const Arguments& arguments);
 int replay_command(const Arguments& arguments);
 int table_command(const Arguments& arguments);
 int convert_command(const Arguments& arguments);

@@ -1,9 +1,10 @@
 #include "optimized/kernels/convert.hpp"
 
+#include "cli/file_arguments.hpp"
 #include "cli/output.hpp"
 #include "core/error.hpp"
 #include "core/random.hpp"
-#include "core/tensor_file.hpp"
+#include "core/tensor_files/random_bits.hpp"
 #include "properties/ops/engine.hpp"
 #include "reference/convert.hpp"
 #include "simulator/monitor.hpp"
@@ -13,50 +14,6 @@ namespace {
 
 /// Small enough that a chunk is still in cache when it is converted and written.
 constexpr std::int64_t kChunkBytes = 256 << 10;
-
-/// The random bits of stochastic rounding, from a file or from a seed.
-class RandomSource {
- public:
-  RandomSource(const Arguments& arguments, const Conversion& conversion, const TensorReader& input)
-      : path_(arguments.random),
-        bits_(conversion.request().random_bits),
-        generator_(arguments.seed.value_or(1)) {
-    require(conversion.request().rounding == Rounding::stochastic || (path_.empty() && !arguments.seed),
-            "--random and --seed need --round stochastic");
-    if (path_.empty()) return;
-    require(!arguments.seed, "--random and --seed both give the random bits; choose one");
-    const int raw_bits = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(bits_, 8))));
-    const TensorReader& file = file_.emplace(
-        path_, is_npy(path_) ? std::nullopt : std::optional(find_format(fmt::format("uint{}", raw_bits))));
-    require(file.layout().format.is_integer(), "{}: random bits must be integers, not {}", path_,
-            file.layout().format.name);
-    require(file.size() == input.size(), "{}: it has {} {} values for {} inputs", path_, file.size(),
-            file.layout().format.name, input.size());
-    const bool same_order = file.layout().fortran_order == input.layout().fortran_order;
-    require(same_order, "{}: one of it and the input is in Fortran order, and the other is not", path_);
-  }
-
-  void next(std::span<std::uint32_t> values) {
-    if (!file_) return generator_.fill(values, bits_);
-    const Format& format = file_->layout().format;
-    Bytes codes(values.size() * format.bytes());
-    file_->read(codes);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const Code code = load_code(codes.data(), i, format.bytes());
-      if (code > low_bits(bits_) || (code & format.sign_bit()) != 0) {
-        throw InputError("{}: value {} does not fit --random-bits {}", path_,
-                         reference::decimal(format, code), bits_);
-      }
-      values[i] = static_cast<std::uint32_t>(code);
-    }
-  }
-
- private:
-  std::string path_;
-  int bits_;
-  Random generator_;
-  std::optional<TensorReader> file_;
-};
 
 bool convert_checked(const Machine& machine, const Converter& converter, const Elements& elements) {
   Monitor monitor(machine);
@@ -74,18 +31,32 @@ int convert_command(const Arguments& arguments) {
   const auto engine = parse_name<Engine>(arguments.engine, "engine");
   require(arguments.machine.empty() || engine == Engine::simulator, "--machine needs --engine simulator");
   const Converter converter(conversion);
-  TensorReader reader(arguments.input, conversion.from());
-  RandomSource random_source(arguments, conversion, reader);
+  const TensorPath input(arguments.input);
+  const TensorPath output(arguments.output);
+  const auto [in_layout, out_layout] =
+      layouts_of(arguments, {input.kind, conversion.from()}, {output.kind, conversion.to()});
+  const bool is_stochastic = conversion.request().rounding == Rounding::stochastic;
+  require(is_stochastic || (arguments.random.empty() && !arguments.seed),
+          "--random and --seed need --round stochastic");
+  require(arguments.random.empty() || !arguments.seed,
+          "--random and --seed both give the random bits; choose one");
+  const bool keeps_order = (output.kind == FileKind::npy || output.kind == FileKind::npz) && !is_stochastic &&
+                           out_layout.packing == Packing::none;
+  TensorReader reader(input, conversion.from(), {.raw = in_layout, .keep_fortran_order = keeps_order});
+  const int random_bits = conversion.request().random_bits;
+  Random generator(arguments.seed.value_or(1));
+  std::optional<RandomBitsReader> random_file;
+  if (!arguments.random.empty()) random_file.emplace(Path(arguments.random), random_bits, reader.layout());
 
   std::optional<Machine> machine;
   std::int64_t chunk = kChunkBytes / std::max(converter.in_bytes(), converter.out_bytes());
   if (engine == Engine::simulator) {
     machine = find_machine(arguments.machine.empty() ? "ipu-mk2" : arguments.machine);
-    chunk = std::min(64 * chunk, convert_capacity(*machine, converter));
+    chunk = std::min(64 * chunk, convert_capacity(*machine, converter)) / 8 * 8;
     require(chunk > 0, "a tile of {} is too small for one grain of this conversion", machine->name);
   }
-  TensorWriter writer(arguments.output,
-                      {conversion.to(), reader.layout().shape, reader.layout().fortran_order});
+  TensorWriter writer(output, {conversion.to(), reader.layout().shape, reader.layout().fortran_order},
+                      out_layout);
 
   const std::int64_t total = reader.size();
   Bytes in(std::min(chunk, total) * converter.in_bytes());
@@ -96,7 +67,8 @@ int convert_command(const Arguments& arguments) {
     const Elements elements{in.data(), out.data(), static_cast<std::size_t>(std::min(chunk, total - done)),
                             random.empty() ? nullptr : random.data()};
     reader.read(std::span(in).first(elements.count * converter.in_bytes()));
-    if (!random.empty()) random_source.next(std::span(random).first(elements.count));
+    const auto bits = std::span(random).first(std::min(random.size(), elements.count));
+    random_file ? random_file->read(bits) : generator.fill(bits, random_bits);
     if (engine == Engine::reference) reference::convert(conversion, elements);
     if (engine == Engine::native) convert(converter, elements);
     if (machine && !convert_checked(*machine, converter, elements)) return 1;

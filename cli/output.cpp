@@ -4,9 +4,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "cli/subject_arguments.hpp"
 #include "core/error.hpp"
-#include "core/results_file.hpp"
+#include "core/hash.hpp"
+#include "core/result_text.hpp"
 #include "optimized/simd/target.hpp"
+#include "reports/environment.hpp"
 #include "reports/reports.hpp"
 
 namespace exactile::cli {
@@ -20,34 +23,6 @@ void require_writable_folder(const Path& folder) {
   while (!std::filesystem::exists(existing)) existing = existing.parent_path();
   require(std::filesystem::is_directory(existing) && access(existing.c_str(), W_OK) == 0,
           "cannot write to --out {}: {} is not a writable folder", folder.string(), existing.string());
-}
-
-void print_finding(const Finding& finding, const std::string& folder) {
-  fmt::print("  {}: {}\n", finding.cause, finding.message);
-  for (const auto& [name, value] : finding.witness) fmt::print("    {:<11} {}\n", name, value);
-  std::vector<std::string> ranges;
-  for (const auto& [first, last] : finding.ranges)
-    ranges.push_back(first == last ? first : fmt::format("{}..{}", first, last));
-  if (ranges.size() > 6) {
-    ranges.resize(6);
-    ranges.emplace_back("...");
-  }
-  if (!ranges.empty()) fmt::print("    {:<11} {} in {}\n", "inputs", finding.count, fmt::join(ranges, ", "));
-  if (!finding.replay.empty() && !folder.empty())
-    fmt::print("    {:<11} {}\n", "replay", (Path(folder) / replay_path(finding)).string());
-}
-
-void print_result(const Result& result, const std::string& folder) {
-  std::string status = name_of(result.status);
-  for (char& c : status) c = static_cast<char>(std::toupper(c));
-  const Evidence& evidence = result.evidence;
-  fmt::print("{} {} ({}, {} {}{})\n", status, result.id, name_of(evidence.kind), evidence.cases,
-             evidence.kind == EvidenceKind::proved ? "obligations" : "cases",
-             evidence.unspecified > 0 ? fmt::format(", {} unspecified", evidence.unspecified) : "");
-  for (const Finding& finding : result.findings) print_finding(finding, folder);
-  for (const char* key : {"unknown", "note"}) {
-    if (result.details.contains(key)) fmt::print("  {}\n", result.details.at(key));
-  }
 }
 
 }  // namespace
@@ -78,29 +53,47 @@ Run begin_run(const Arguments& arguments, const std::string& default_label) {
                      {"command", arguments.command_line},
                      {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
                      {"simd targets", fmt::format("{}", fmt::join(targets, ", "))}};
+  run.environment.merge(describe_build_and_host());
+  run.shard = shard_of(arguments);
+  if (!arguments.waivers.empty()) run.input_hashes[arguments.waivers] = hash_file(arguments.waivers);
   return run;
 }
 
-int finish_run(const Arguments& arguments, const Run& run) {
+int finish_run(const Arguments& arguments, Run run, const Waivers& waivers) {
+  apply_waivers(waivers, run);
   if (!arguments.out.empty()) write_reports(arguments.out, run);
+  return print_run(run, arguments.out);
+}
+
+int print_run(const Run& run, const std::string& folder) {
   std::map<Status, std::size_t> counts;
   std::size_t shown = 0;
   for (const Result& result : run.results) {
     ++counts[result.status];
-    const bool is_trouble = is_failure(result.status) || result.status == Status::unknown;
+    const bool is_trouble =
+        is_failure(result.status) || result.status == Status::unknown || result.status == Status::waived;
     const bool is_wanted =
         is_trouble || (run.results.size() <= kMostShown && result.status != Status::not_run);
-    if (is_wanted && ++shown <= kMostShown) print_result(result, arguments.out);
+    if (is_wanted && ++shown <= kMostShown) fmt::print("{}", result_text(result, folder));
   }
   if (shown > kMostShown) fmt::print("... and {} more\n", shown - kMostShown);
 
+  for (const WaiverRecord& waiver : run.waivers) {
+    if (waiver.state == WaiverState::stale)
+      fmt::print("STALE waiver {}: it covers no failure of this run\n", waiver.id);
+    if (waiver.state == WaiverState::expired)
+      fmt::print("EXPIRED waiver {}: it ended on {}\n", waiver.id, waiver.expires);
+  }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
   const Verdict verdict = verdict_of(run.results);
-  fmt::print("{}: {} ({})\n", run.label, name_of(verdict), fmt::join(parts, ", "));
-  if (!arguments.out.empty()) {
-    fmt::print("report: {}\n", (Path(arguments.out) / "report.html").string());
+  const bool leans_on_waivers = verdict == Verdict::conforms && counts.contains(Status::waived);
+  fmt::print("{}{}: {} ({})\n", run.label,
+             run.shard.count > 1 ? fmt::format(", shard {}/{}", run.shard.index, run.shard.count) : "",
+             leans_on_waivers ? "accepted only with waivers" : name_of(verdict), fmt::join(parts, ", "));
+  if (!folder.empty()) {
+    fmt::print("report: {}\n", (Path(folder) / "report.html").string());
   } else if (verdict == Verdict::does_not_conform) {
     fmt::print("--out DIR saves the report and the replay files\n");
   }

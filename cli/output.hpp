@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cli/arguments.hpp"
-#include "core/result.hpp"
+#include "core/waivers.hpp"
 
 namespace exactile::cli {
 
@@ -28,7 +28,10 @@ class ProgressLine {
 /// A run with its label, metadata and environment. Bad --meta or --out is refused here, before any work.
 Run begin_run(const Arguments& arguments, const std::string& default_label);
 
-/// Prints the findings and the verdict, writes the reports if --out was given, and returns the exit status.
-int finish_run(const Arguments& arguments, const Run& run);
+/// Prints the findings and the verdict, and returns the exit status. `folder` holds the reports, if any do.
+int print_run(const Run& run, const std::string& folder);
+
+/// The same, after applying the waivers and writing the reports if --out was given.
+int finish_run(const Arguments& arguments, Run run, const Waivers& waivers = {});
 
 }  // namespace exactile::cli

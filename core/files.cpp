@@ -54,9 +54,14 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
   require_good();
 }
 
-void AtomicFile::commit() {
+const Path& AtomicFile::close() {
   stream_.close();
   require_good();
+  return partial_;
+}
+
+void AtomicFile::commit() {
+  close();
   if (fs::exists(path_)) fs::permissions(partial_, fs::status(path_).permissions());
   fs::rename(partial_, path_);
 }

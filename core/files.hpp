@@ -27,6 +27,8 @@ class AtomicFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void commit();
+  /// In place of `commit`: the finished file, which lasts as long as this object.
+  const Path& close();
 
  private:
   void require_good() const;

@@ -41,8 +41,12 @@ std::string result_text(const Result& result, const std::string& folder) {
                   evidence.kind == EvidenceKind::proved ? "obligations" : "cases",
                   evidence.unspecified > 0 ? fmt::format(", {} unspecified", evidence.unspecified) : "",
                   evidence.tolerance.empty() ? "" : ", " + evidence.tolerance);
+  if (result.details.contains("summary")) text += fmt::format("  {}\n", result.details.at("summary"));
   for (const Finding& finding : result.findings) text += finding_text(finding, folder);
-  for (const std::string& gap : evidence.unverified) text += fmt::format("  unverified: {}\n", gap);
+  for (const std::string& gap : evidence.unverified) text += fmt::format("  {}\n", gap);
+  for (const char* key : {"matches profiles", "tolerated", "statistical test", "part swept"}) {
+    if (result.details.contains(key)) text += fmt::format("  {}: {}\n", key, result.details.at(key));
+  }
   for (const char* key : {"unknown", "note"}) {
     if (result.details.contains(key)) text += fmt::format("  {}\n", result.details.at(key));
   }

@@ -1,26 +1,22 @@
 #include "core/run_table.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <iterator>
 
 #include "core/csv.hpp"
 #include "core/error.hpp"
+#include "core/numbers.hpp"
 
 namespace exactile {
 namespace {
 
-bool has_hex_prefix(std::string_view field) { return field.starts_with("0x") || field.starts_with("0X"); }
-
 Code parse_code(std::string_view field, const Format& format, std::size_t line) {
   const std::string_view shown = field.substr(0, 40);
   require(has_hex_prefix(field), "line {}: '{}' must be hex and start with 0x", line, shown);
-  Code code = 0;
-  const char* last = field.data() + field.size();
-  const auto [end, error] = std::from_chars(field.data() + 2, last, code, 16);
-  require(error == std::errc{} && end == last && code <= format.mask(),
-          "line {}: '{}' is not a {}-bit {} code", line, shown, format.bits, format.name);
-  return code;
+  const std::optional<Code> code = parse_hex(field);
+  if (!code || *code > format.mask())
+    throw InputError("line {}: '{}' is not a {}-bit {} code", line, shown, format.bits, format.name);
+  return *code;
 }
 
 void require_full_cover(const RunTable& table, const Format& from) {

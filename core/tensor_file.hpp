@@ -1,11 +1,38 @@
 #pragma once
 
-#include <optional>
-
-#include "core/files.hpp"
-#include "core/tensor.hpp"
+#include "core/tensor_files/hex.hpp"
 
 namespace exactile {
+
+enum class FileKind { raw, npy, npz, safetensors, hex };
+
+/// A file, and perhaps an array in it, as in `weights.npz:wte`.
+struct TensorPath {
+  /// The kind comes from the extension; an unknown one is an InputError.
+  TensorPath(const Path& name);
+  TensorPath(Path name, FileKind known) : file(std::move(name)), kind(known) {}
+
+  Path file;
+  std::string array;
+  FileKind kind = FileKind::raw;
+};
+
+/// Whether the name has the extension of a tensor file.
+bool is_tensor_file(const Path& path);
+
+/// Whether files of this kind say what format and shape they hold.
+constexpr bool states_format(FileKind kind) { return kind != FileKind::raw && kind != FileKind::hex; }
+
+/// The part of the layout that means something for such a file.
+RawLayout applicable(RawLayout layout, FileKind kind, const Format& format);
+
+struct ReadOptions {
+  RawLayout raw;
+  HexColumn column;
+  /// If set, the file is a subject's output: X and Z digits go here, and stray bits are let through.
+  OnUnknown on_unknown;
+  bool keep_fortran_order = false;
+};
 
 struct TensorLayout {
   Format format;
@@ -13,39 +40,43 @@ struct TensorLayout {
   bool fortran_order = false;
 };
 
-/// Streams the codes of a .npy or raw .bin file, little-endian and in the file's own element order.
+/// Streams a file's codes: little-endian, one to an element, and in row-major order unless told otherwise.
 class TensorReader {
  public:
   /// `format` may be left out where the file states it; a file that states another is refused.
-  TensorReader(const Path& path, const std::optional<Format>& format);
+  TensorReader(const TensorPath& path, const std::optional<Format>& format, const ReadOptions& options = {});
 
   const TensorLayout& layout() const { return layout_; }
   std::int64_t size() const { return element_count(layout_.shape); }
+
   /// Fills `codes` with the next elements.
   void read(std::span<std::byte> codes);
 
  private:
-  void open_npy(const std::optional<Format>& format);
-  void open_raw(const std::optional<Format>& format);
-
-  Path path_;
-  std::ifstream stream_;
+  std::string name_;
   TensorLayout layout_;
-  bool big_endian_ = false;
-  std::int64_t position_ = 0;
+  ByteSource source_;
 };
 
-/// Streams codes into a .npy or .bin file, which appears only on `commit`.
-class TensorWriter : public AtomicFile {
+/// Streams codes into a file, which appears only on `commit`. `raw` may give a byte order and a packing.
+class TensorWriter {
  public:
-  TensorWriter(const Path& path, const TensorLayout& layout);
-};
+  TensorWriter(const TensorPath& path, const TensorLayout& layout, const RawLayout& raw = {});
 
-/// Whether the name ends in .npy; throws unless it ends in that or .bin.
-bool is_npy(const Path& path);
+  /// With packing, every part but the last must fill its bytes.
+  void write(std::span<const std::byte> codes);
+  void commit();
+
+ private:
+  TensorPath path_;
+  Format format_;
+  RawLayout raw_;
+  AtomicFile file_;
+};
 
 /// The whole tensor, in row-major order.
-Tensor read_tensor(const Path& path, const std::optional<Format>& format = std::nullopt);
+Tensor read_tensor(const Path& path, const std::optional<Format>& format = std::nullopt,
+                   const ReadOptions& options = {});
 void write_tensor(const Path& path, const Tensor& tensor);
 
 }  // namespace exactile

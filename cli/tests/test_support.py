@@ -31,3 +31,6 @@ class CommandTest(unittest.TestCase):
 
     def results(self, folder):
         return json.loads((self.folder / folder / "results.json").read_text())["results"]
+
+    def causes(self, folder="r"):
+        return {finding["cause"] for result in self.results(folder) for finding in result["findings"]}

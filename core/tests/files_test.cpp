@@ -1,4 +1,4 @@
-#include "core/npy.hpp"
+#include "core/tensor_files/npy.hpp"
 #include "core/run_table.hpp"
 #include "core/tensor_file.hpp"
 #include "core/tests/support.hpp"
@@ -43,16 +43,16 @@ TEST(TensorFiles, ComeBackAsWritten) {
 
 TEST(TensorFiles, InFortranOrderAreReadRowMajor) {
   const TemporaryFolder folder;
-  write_text(folder / "f.npy", npy_header_bytes({"u1", false, true, {2, 3}}) + "adbecf");
+  write_text(folder / "f.npy", npy_header(find_format("uint8"), {2, 3}, true) + "adbecf");
   EXPECT_EQ(read_tensor(folder / "f.npy"),
             Tensor::of(find_format("uint8"), {2, 3}, {'a', 'b', 'c', 'd', 'e', 'f'}));
 }
 
 TEST(TensorFiles, ThatLieAboutTheirSizeAreRefusedAtOnce) {
   const TemporaryFolder folder;
-  write_text(folder / "a.npy", npy_header_bytes({"f4", false, false, {1 << 20, 1 << 20}}));
+  write_text(folder / "a.npy", npy_header(find_format("float32"), {1 << 20, 1 << 20}));
   EXPECT_THAT([&] { read_tensor(folder / "a.npy"); }, IsRefused("too short"));
-  write_text(folder / "a.npy", npy_header_bytes({"f4", false, false, {1 << 30, 1 << 30, 16}}));
+  write_text(folder / "a.npy", npy_header(find_format("float32"), {1 << 30, 1 << 30, 16}));
   EXPECT_THAT([&] { read_tensor(folder / "a.npy"); }, IsRefused("past the limit"));
 }
 

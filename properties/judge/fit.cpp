@@ -7,8 +7,10 @@
 #include <map>
 #include <set>
 
+#include "core/random.hpp"
 #include "properties/judge/input_class.hpp"
 #include "properties/judge/stimulus.hpp"
+#include "reference/convert.hpp"
 
 namespace exactile {
 namespace {
@@ -29,18 +31,27 @@ struct Fit {
   std::size_t contradicted_cells = 0;
 };
 
+struct Adopted {
+  const Hypothesis* hypothesis;
+  std::set<Cell> cells;
+  bool is_uncontradicted;
+  Cause cause;
+  Cause simpler_cause;
+};
+
 class Fitter {
  public:
   Fitter(const Conversion& conversion, const Observations& observations)
       : conversion_(conversion), observations_(observations), hypotheses_(hypotheses_for(conversion)) {
-    explanation_.cause_of.assign(observations.size(), -1);
+    for (const Observation& o : observations) open_.push_back(!is_right(conversion, o));
     for (std::size_t i = 0; i < observations.size(); ++i) {
       if (!observations[i].expected.specified) continue;
       cells_[cell_of(observations[i].input)].push_back(i);
     }
   }
 
-  Explanation run() && {
+  /// Returns the rivals. The observations need not outlive this call.
+  std::string run() {
     for (int round = 0; round < kMaxHypotheses; ++round) {
       std::vector<Fit> fits;
       for (const std::size_t hypothesis : shortlist()) fits.push_back(fit(hypothesis));
@@ -48,21 +59,31 @@ class Fitter {
       if (fits.empty() || fits.front().explained.empty() || has_rival(fits)) break;
       adopt(fits.front());
     }
-    return std::move(explanation_);
+    return rivals_;
+  }
+
+  const Cause* cause_of(const Observation& wrong) const {
+    const InputFacts facts = classify(conversion_, wrong.input);
+    for (const Adopted& fit : adopted_) {
+      if (!reaches(fit, facts) || vote(*fit.hypothesis, wrong) != Vote::borne_out) continue;
+      const int simpler = fit.hypothesis->simpler;
+      return simpler >= 0 && vote(hypotheses_[simpler], wrong) == Vote::borne_out ? &fit.simpler_cause : &fit.cause;
+    }
+    return nullptr;
   }
 
  private:
   /// Far below the smallest value all inputs round alike, so those binades are one cell.
-  Cell cell_of(Code input) const {
-    const InputFacts facts = classify(conversion_, input);
+  Cell cell_of(Code input) const { return cell_of(classify(conversion_, input)); }
+  Cell cell_of(const InputFacts& facts) const {
     if (facts.kind <= InputClass::zero) return kSpecials;
     return {facts.negative, std::max(facts.binade, conversion_.to().spacing(-8192) - 3)};
   }
 
   bool is_wrong(std::size_t i) const {
-    return !is_acceptable(conversion_, observations_[i].expected, observations_[i].actual);
+    return !is_right(conversion_, observations_[i]);
   }
-  bool is_open(std::size_t i) const { return explanation_.cause_of[i] < 0 && is_wrong(i); }
+  bool is_open(std::size_t i) const { return open_[i]; }
 
   bool same(const Hypothesis& h, Code predicted, Code seen) const {
     const Format& to = conversion_.to();
@@ -73,13 +94,13 @@ class Fitter {
 
   enum class Vote { none, borne_out, contradicted, neither };
 
-  Vote vote(const Hypothesis& h, std::size_t i) const {
-    const Observation& o = observations_[i];
+  Vote vote(const Hypothesis& h, std::size_t i) const { return vote(h, observations_[i]); }
+  Vote vote(const Hypothesis& h, const Observation& o) const {
     const Code predicted = h.predict(o.input, o.random);
     if (same(h, predicted, o.expected.code)) return Vote::none;
     if (same(h, predicted, o.actual) && (o.last == o.input || same(h, h.predict(o.last, o.random), o.actual)))
       return Vote::borne_out;
-    return is_wrong(i) ? Vote::neither : Vote::contradicted;
+    return is_right(conversion_, o) ? Vote::contradicted : Vote::neither;
   }
 
   /// The hypotheses that do best on a sample of the open mismatches and of the right results beside them.
@@ -172,34 +193,32 @@ class Fitter {
         break;
       }
     }
-    explanation_.rivals = fmt::format("{}", fmt::join(rivals, ", "));
+    rivals_ = fmt::format("{}", fmt::join(rivals, ", "));
     return !rivals.empty();
+  }
+
+  /// A rounding fault reaches past the largest value only from the binade next to it; another mode has its own
+  /// rule for overflow as well.
+  bool reaches(const Adopted& fit, const InputFacts& facts) const {
+    if (cell_of(facts) != kSpecials) return fit.cells.contains(cell_of(facts));
+    const int top = conversion_.to().max_exponent();
+    const bool holds_at_top = fit.is_uncontradicted || fit.cells.contains({facts.negative, top});
+    const bool is_near = facts.kind == InputClass::past_largest && (fit.hypothesis->is_rounding_mode || facts.binade <= top);
+    return fit.hypothesis->explains_specials || (is_near && holds_at_top);
   }
 
   void adopt(Fit f) {
     const Hypothesis& h = hypotheses_[f.hypothesis];
-    // A rounding fault reaches past the largest value only from the binade next to it; another mode has its
-    // own rule for overflow as well.
-    for (const std::size_t i : cells_[kSpecials]) {
-      if (!is_open(i) || vote(h, i) != Vote::borne_out) continue;
-      const InputFacts facts = classify(conversion_, observations_[i].input);
-      const bool holds_at_top =
-          f.contradicted_cells == 0 || f.cells.contains({facts.negative, conversion_.to().max_exponent()});
-      const bool is_near = facts.kind == InputClass::past_largest &&
-                           (h.is_rounding_mode || facts.binade <= conversion_.to().max_exponent());
-      if (h.explains_specials || (is_near && holds_at_top)) f.explained.push_back(i);
-    }
-    const auto add_cause = [&](Cause cause) {
+    const auto where_it_holds = [&](Cause cause) {
       if (f.contradicted_cells > 0) cause.behaviour += extent_of(f.cells);
-      explanation_.causes.push_back(std::move(cause));
-      return static_cast<int>(explanation_.causes.size() - 1);
+      return cause;
     };
-    const int own = add_cause(h.cause);
-    const int simpler = h.simpler >= 0 ? add_cause(hypotheses_[h.simpler].cause) : -1;
-    for (const std::size_t i : f.explained) {
-      explanation_.cause_of[i] =
-          simpler >= 0 && vote(hypotheses_[h.simpler], i) == Vote::borne_out ? simpler : own;
+    adopted_.push_back({&h, f.cells, f.contradicted_cells == 0, where_it_holds(h.cause),
+                        h.simpler >= 0 ? where_it_holds(hypotheses_[h.simpler].cause) : Cause{}});
+    for (const std::size_t i : cells_[kSpecials]) {
+      if (is_open(i) && cause_of(observations_[i]) != nullptr) f.explained.push_back(i);
     }
+    for (const std::size_t i : f.explained) open_[i] = false;
   }
 
   static std::string extent_of(const std::set<Cell>& cells) {
@@ -215,13 +234,46 @@ class Fitter {
   std::vector<Hypothesis> hypotheses_;
   std::map<Cell, std::vector<std::size_t>> cells_;
   Stimulus probes_;
-  Explanation explanation_;
+  std::vector<bool> open_;  // wrong, and not yet accounted for
+  std::vector<Adopted> adopted_;
+  std::string rivals_;
 };
 
 }  // namespace
 
 Explanation fit_hypotheses(const Conversion& conversion, const Observations& observations) {
-  return Fitter(conversion, observations).run();
+  if (std::ranges::all_of(observations, std::bind_front(is_right, std::cref(conversion))))
+    return {[](const Observation&) -> const Cause* { return nullptr; }};
+  const auto fitter = std::make_shared<Fitter>(conversion, observations);
+  return {std::bind_front(&Fitter::cause_of, fitter), fitter->run()};
+}
+
+std::vector<Code> telling_inputs(const Conversion& conversion, const Observations& observations, std::uint64_t seed) {
+  constexpr std::size_t kStartingPoints = 48;
+  const Format& from = conversion.from();
+  Observations wrong;
+  std::ranges::remove_copy_if(observations, std::back_inserter(wrong), std::bind_front(is_right, std::cref(conversion)));
+  const std::vector<Hypothesis> hypotheses = hypotheses_for(conversion);
+  Random random(seed);
+  std::set<Code> inputs;
+  for (std::size_t k = 0; k < std::min(wrong.size(), kStartingPoints); ++k) {
+    const Observation& start = wrong[random.next() % wrong.size()];
+    std::vector<const Hypothesis*> rivals;
+    for (const Hypothesis& h : hypotheses) {
+      if (h.predict(start.input, start.random) == start.actual) rivals.push_back(&h);
+    }
+    const int width = from.is_integer() ? classify(conversion, start.input).binade : from.mantissa_bits;
+    for (int bit = 0; bit < width && !rivals.empty(); ++bit) {
+      for (const Code input : {start.input ^ Code{1} << bit, start.input ^ (random.next() & low_bits(bit + 1))}) {
+        // One that stands alone is set against the reference.
+        const Code first = rivals.front()->predict(input, 0);
+        const bool tells = rivals.size() == 1 ? first != reference::convert(conversion, input).code
+                                              : std::ranges::any_of(rivals, [&](const Hypothesis* h) { return h->predict(input, 0) != first; });
+        if (tells && !std::ranges::binary_search(observations, input, {}, &Observation::input)) inputs.insert(input);
+      }
+    }
+  }
+  return {inputs.begin(), inputs.end()};
 }
 
 }  // namespace exactile

@@ -6,13 +6,16 @@
 namespace exactile {
 
 struct Explanation {
-  std::vector<Cause> causes;
-  std::vector<int> cause_of;  // for each observation; -1 if it is right, or if no hypothesis accounts for it
-  std::string rivals;         // hypotheses that fit, but that these observations cannot tell apart
+  /// For any wrong observation; null if no hypothesis accounts for it.
+  std::function<const Cause*(const Observation&)> cause_of;
+  std::string rivals;  // hypotheses that fit, but that these observations cannot tell apart
 };
 
 /// Accounts for as many mismatches as it can with the fewest hypotheses. One may hold in only some binades,
 /// but in each of those no observation may contradict it.
 Explanation fit_hypotheses(const Conversion& conversion, const Observations& observations);
+
+/// New inputs, near the wrong ones, on which the hypotheses that account for those disagree. In ascending order.
+std::vector<Code> telling_inputs(const Conversion& conversion, const Observations& observations, std::uint64_t seed);
 
 }  // namespace exactile

@@ -1,100 +1,91 @@
 #include "properties/judge/judge.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "properties/judge/diagnosis.hpp"
-#include "properties/judge/input_class.hpp"
+#include "core/merge.hpp"
+#include "core/random.hpp"
+#include "properties/judge/frequency.hpp"
 #include "properties/judge/placement.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/judge/stimulus.hpp"
+#include "properties/judge/verdict.hpp"
 #include "reference/convert.hpp"
 
 namespace exactile {
 namespace {
 
-Observation expect(const Conversion& conversion, Code input, std::uint32_t random = 0) {
-  const reference::Outcome expected = reference::convert(conversion, input, random);
-  return {input, input, random, expected, expected.code};
-}
-
-Observations expect_stimulus(const Conversion& conversion, std::uint64_t seed) {
-  const auto [inputs, random] = make_stimulus(conversion, seed);
-  Observations observations;
-  observations.reserve(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i)
-    observations.push_back(expect(conversion, inputs[i], random.empty() ? 0 : random[i]));
-  return observations;
-}
-
-/// A sweep lists only what was wrong. A diagnosis needs what was right as well: the stimulus, and the input
-/// after each wrong run. Runs are cut at the stimulus too, so that each piece has one class.
-Observations with_context(const Conversion& conversion, const Observations& wrong,
-                          const Observations& stimulus) {
-  Observations all;
-  auto point = stimulus.begin();
-  for (auto run = wrong.begin(); run != wrong.end(); ++run) {
-    for (; point != stimulus.end() && point->input < run->input; ++point) {
-      if (all.empty() || point->input > all.back().last) all.push_back(*point);
-    }
-    all.push_back(*run);
-    for (; point != stimulus.end() && point->input <= run->last; ++point) {
-      if (point->input == all.back().input) continue;
-      all.back().last = point->input - 1;
-      all.push_back({point->input, run->last, run->random, run->expected, run->actual});
-    }
-    const bool right_follows =
-        run + 1 == wrong.end() ? run->last < conversion.from().mask() : run[1].input > run->last + 1;
-    if (right_follows) all.push_back(expect(conversion, run->last + 1));
+/// Returns the test's finding, if it has one, and notes in the result what it could have shown.
+std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& result) {
+  constexpr std::size_t kTrials = 1 << 19;
+  const Conversion& conversion = rig.conversion();
+  const std::size_t length = calls_are_cheap(rig) ? kTrials / 32 : kTrials / 2;
+  const std::vector<Code> probes = frequency_probes(conversion, seed, kTrials);
+  FrequencyTest test(conversion, rig.tolerance().false_alarm, length + length / 5 + 1);
+  Random random(seed);
+  Call call;
+  for (std::size_t first = 0; first < probes.size(); first += length) {
+    call.elements.clear();
+    for (const Code input : std::span(probes).subspan(first, length))
+      call.elements.push_back(expect(conversion, input, random.next() & low_bits(conversion.policy().random_bits)));
+    if (const std::optional<SubjectFault> fault = rig.attempt(call)) return shrink_call(rig, call, {fault->cause, fault->what()});
+    for (const Observation& o : call.elements) test.add(o.input, o.actual);
   }
-  std::copy_if(point, stimulus.end(), std::back_inserter(all),
-               [&](const Observation& o) { return o.input > all.back().last; });
-  return all;
-}
-
-std::string lone_replay(const Conversion& conversion, const SubjectOrigin& origin,
-                        const Diagnosis& diagnosis) {
-  return call_replay(conversion, origin, {{diagnosis.witness}}, diagnosis.finding.cause);
+  result.details["statistical test"] = test.sensitivity();
+  std::optional<Finding> finding = test.finding();
+  if (finding && !rig.subject().origin.empty()) {
+    finding->replay = replay_text("frequency", conversion.id(),
+                                  {{"conversion", conversion_json(conversion)}, {"subject", rig.subject().origin},
+                                   {"tolerance", rig.tolerance().text()}, {"seed", seed}});
+  }
+  return finding;
 }
 
 class Examination {
  public:
-  Examination(const Conversion& conversion, const Subject& subject, const Observations& stimulus)
-      : conversion_(conversion), stimulus_(stimulus), observations_(stimulus), rig_(conversion, subject) {}
+  Examination(const Conversion& conversion, const Subject& subject, const Observations& stimulus, const JudgeOptions& options)
+      : conversion_(conversion),
+        options_(options),
+        observations_(stimulus),
+        rig_(conversion, subject, tolerance_for(conversion, options.tolerance, subject.takes_random_bits)) {}
 
   /// False if a fault stopped it early.
   bool run_stimulus() {
     if (!run_shifted(observations_, 0)) return false;
-    if (std::ranges::all_of(observations_, [&](const Observation& o) { return is_right(o); })) return true;
-    // Two more runs in other lanes. What most of them give is the subject's answer; the rest is position.
-    std::array<Observations, 2> others = {stimulus_, stimulus_};
-    if (!run_shifted(others[0], 21) || !run_shifted(others[1], 38)) return false;
-    for (std::size_t i = 0; i < observations_.size(); ++i) {
-      if (is_right(observations_[i]) != is_right(others[0][i]) && !unsteady_) unsteady_ = observations_[i];
-      if (others[0][i].actual == others[1][i].actual) observations_[i].actual = others[0][i].actual;
-    }
+    if (!all_right() && is_repeatable() && !(settle_by_majority() && run_telling_inputs())) return false;
+    tolerated_ = std::ranges::count_if(observations_, &Observation::tolerated);
     return true;
   }
 
   void run_placements(const Observations& hard_if_all_right) {
-    const bool all_right =
-        std::ranges::all_of(observations_, [&](const Observation& o) { return is_right(o); });
-    for (const Finding& finding :
-         check_placements(rig_, all_right ? hard_if_all_right : hard_values(conversion_, observations_)))
-      add(finding);
+    if (options_.in_depth && calls_are_cheap(rig_) && is_repeatable() && !run_in_every_lane()) return;
+    for (const Finding& finding : check_placements(rig_, all_right() ? hard_if_all_right : hard_values(conversion_, observations_))) {
+      // A random subject that is wrong now and then would seem to be wrong by position.
+      if (finding.cause != "position" || is_repeatable() || all_right()) add(finding);
+    }
+  }
+
+  void run_frequency_test(Result& result) {
+    if (rig_.tolerance().kind != Tolerance::statistical || has_hung()) return;
+    if (const std::optional<Finding> finding = test_frequencies(rig_, options_.seed, result)) add(*finding);
   }
 
   /// Returns how many inputs are unspecified, or nothing if a fault stopped it early.
-  std::optional<std::uint64_t> run_sweep(const JudgeOptions& options) {
+  std::optional<std::uint64_t> run_sweep() {
+    if (has_hung()) return std::nullopt;
+    JudgeOptions options = options_;
+    options.tolerance = rig_.tolerance();
     try {
-      const Sweep found = sweep(conversion_, rig_.subject(), options.seed, options.progress);
+      const Sweep found = sweep(conversion_, rig_.subject(), options);
+      counted_ = swept_inputs(options.shard);
       unlisted_ = found.unlisted;
+      tolerated_ = found.tolerated;
       if (unlisted_ > 0 || conversion_.needs_random_bits()) {
         observations_.insert(observations_.end(), found.mismatches.begin(), found.mismatches.end());
         std::ranges::stable_sort(observations_, {}, &Observation::input);
       } else if (!found.mismatches.empty()) {
-        observations_ = with_context(conversion_, found.mismatches, observations_);
+        observations_ = with_context(conversion_, found.mismatches, observations_, counted_.last);
       }
       return found.unspecified;
     } catch (const SweepFault& fault) {
@@ -105,47 +96,92 @@ class Examination {
     }
   }
 
-  std::vector<Finding> conclude(bool values_are_complete) && {
-    const bool hung = std::ranges::count(findings_, "timeout", &Finding::cause) != 0;
-    for (Diagnosis& diagnosis :
-         values_are_complete ? diagnose(conversion_, observations_) : std::vector<Diagnosis>{}) {
-      diagnosis.finding.replay = lone_replay(conversion_, rig_.subject().origin, diagnosis);
-      if (const std::optional<Finding> positional =
-              hung ? std::nullopt : depends_on_position(rig_, diagnosis.witness)) {
-        std::erase_if(findings_, [](const Finding& f) { return f.cause == "position"; });
-        diagnosis.finding.cause = "position";
-        diagnosis.finding.message =
-            fmt::format("{}; there it {}", positional->message, diagnosis.finding.message);
-        diagnosis.finding.replay =
-            positional->replay.empty() ? recorded_replay(diagnosis) : positional->replay;
+  void diagnose_values() {
+    // With inputs left unlisted, no waiver can be known to cover all of its cause.
+    const Diagnoser diagnoser(conversion_, observations_, unlisted_ > 0 ? Waivers{} : options_.waivers, counted_);
+    const bool may_probe = !has_hung() && is_repeatable();
+    for (const Diagnosis& diagnosis : diagnoser.diagnoses()) {
+      std::optional<Finding> positional = may_probe ? depends_on_position(rig_, diagnosis.witness) : std::nullopt;
+      if (!positional) {
+        findings_.push_back(replayable(conversion_, diagnosis, rig_.subject().origin, rig_.tolerance()));
+        continue;
       }
-      add(diagnosis.finding);
+      if (positional->replay.empty()) {
+        positional = replayable(conversion_, diagnosis, {}, rig_.tolerance());
+        positional->cause = "position";
+        positional->message.insert(0, "is wrong only among other inputs; there it ");
+        positional->waiver.clear();
+      }
+      add(*positional);
     }
-    if (unsteady_ && !hung && std::ranges::count(findings_, "position", &Finding::cause) == 0) {
-      Finding finding = depends_on_position(rig_, *unsteady_)
-                            .value_or(Finding{"position", "gives different results for one input"});
-      if (finding.witness.empty()) finding.witness = describe(conversion_, *unsteady_);
+    if (unsteady_ && may_probe && !has("position")) {
+      Finding finding = depends_on_position(rig_, *unsteady_).value_or(Finding{"position", "gives different results for one input"});
+      if (finding.witness.empty()) show_witness(finding, conversion_, *unsteady_);
       add(finding);
     }
-    if (unlisted_ > 0)
-      findings_.front().message += fmt::format("; {} more wrong inputs are not sorted by cause", unlisted_);
-    return std::move(findings_);
+    for (Finding& finding : findings_) {
+      if (finding.cause == "position") finding.lanes = lanes_;
+    }
+    if (unlisted_ > 0) findings_.front().message += fmt::format("; {} more wrong inputs are not sorted by cause", unlisted_);
   }
+
+  const std::vector<Finding>& findings() const { return findings_; }
+  const Observations& observations() const { return observations_; }
+  std::uint64_t tolerated() const { return tolerated_; }
+  bool has(const std::string& cause) const { return std::ranges::count(findings_, cause, &Finding::cause) != 0; }
 
  private:
-  bool is_right(const Observation& o) const { return is_acceptable(conversion_, o.expected, o.actual); }
-  std::string recorded_replay(const Diagnosis& diagnosis) const {
-    return lone_replay(conversion_, {}, diagnosis);
-  }
+  bool has_hung() const { return has("timeout"); }
+  bool is_repeatable() const { return !conversion_.needs_random_bits() || rig_.subject().takes_random_bits; }
+  bool all_right() const { return std::ranges::all_of(observations_, std::bind_front(is_right, std::cref(conversion_))); }
 
   void add(const Finding& finding) {
-    if (std::ranges::count(findings_, finding.cause, &Finding::cause) == 0) findings_.push_back(finding);
+    if (!has(finding.cause)) findings_.push_back(finding);
+  }
+
+  /// Two more runs in other lanes. What most of them give is the subject's answer; the rest is position.
+  bool settle_by_majority() {
+    std::array<Observations, 2> others = {observations_, observations_};
+    if (!run_shifted(others[0], 21) || !run_shifted(others[1], 38)) return false;
+    for (std::size_t i = 0; i < observations_.size(); ++i) {
+      if (is_right(conversion_, observations_[i]) != is_right(conversion_, others[0][i]) && !unsteady_) unsteady_ = observations_[i];
+      if (others[0][i].actual == others[1][i].actual) observations_[i] = others[0][i];
+    }
+    return true;
+  }
+
+  bool run_telling_inputs() {
+    if (conversion_.from().bits <= 16 || unsteady_) return true;
+    Observations more;
+    for (const Code input : telling_inputs(conversion_, observations_, options_.seed)) more.push_back(expect(conversion_, input));
+    if (!run_shifted(more, 0)) return false;
+    const auto middle = observations_.insert(observations_.end(), more.begin(), more.end());
+    std::ranges::inplace_merge(observations_, middle, {}, &Observation::input);
+    return true;
+  }
+
+  bool run_in_every_lane() {
+    constexpr std::size_t kMostInputs = 1 << 16;
+    Observations right;
+    for (std::size_t i = 0; i < observations_.size(); i += observations_.size() / kMostInputs | 1) {
+      if (is_right(conversion_, observations_[i])) right.push_back(observations_[i]);
+    }
+    for (std::size_t shift = 0; shift < kLanes; ++shift) {
+      if (!run_shifted(right, shift)) return false;
+      for (std::size_t i = 0; i < right.size(); ++i) {
+        if (is_right(conversion_, right[i])) continue;
+        if (!unsteady_) unsteady_ = right[i];
+        lanes_.resize(kLanes);
+        ++lanes_[(i + shift) % kLanes];
+      }
+    }
+    return true;
   }
 
   /// Each call is a whole number of vectors on aligned buffers, so that tails play no part yet.
   bool run_shifted(Observations& observations, std::size_t shift) {
     constexpr std::size_t kVector = 256;
-    const std::size_t batch = std::min(rig_.subject().batch, Rig::kMaxElements - kVector) - shift;
+    const std::size_t batch = std::max(std::min(rig_.subject().batch, Rig::kMaxElements - kVector) / kLanes * kLanes, 2 * kLanes) - kLanes;
     Call call;
     for (auto next = observations.begin(); next != observations.end();) {
       const auto count = std::min(static_cast<std::ptrdiff_t>(batch), observations.end() - next);
@@ -162,71 +198,100 @@ class Examination {
   }
 
   const Conversion& conversion_;
-  const Observations& stimulus_;
+  const JudgeOptions& options_;
   Observations observations_;
   Rig rig_;
   std::optional<Observation> unsteady_;
+  std::vector<std::uint64_t> lanes_;
+  CodeRange counted_;
   std::uint64_t unlisted_ = 0;
+  std::uint64_t tolerated_ = 0;
   std::vector<Finding> findings_;
 };
 
-Result result_for(const Conversion& conversion, const std::string& subject) {
-  return {.id = conversion.id(), .subject = subject, .evidence = {.assumptions = conversion.assumptions()}};
-}
-
 }  // namespace
 
-Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
-             const JudgeOptions& options) {
+Result judge(const Conversion& conversion, const std::vector<Subject>& subjects, const JudgeOptions& options) {
   const Observations stimulus = expect_stimulus(conversion, options.seed);
   const Observations hard = hard_values(conversion, stimulus);
   const bool sweeps = options.exhaustive && conversion.from().bits == 32;
-  bool visits_all = (sweeps || conversion.from().bits <= 16) && !conversion.needs_random_bits();
-
+  const bool is_part = sweeps && options.shard.count > 1;
+  bool visits_all = sweeps || conversion.from().bits <= 16;
   std::vector<std::string> names;
   for (const Subject& subject : subjects) names.push_back(subject.name);
-  Result result = result_for(conversion, fmt::format("{}", fmt::join(names, ", ")));
+  const Tolerance tolerance = tolerance_for(conversion, options.tolerance, std::ranges::all_of(subjects, &Subject::takes_random_bits));
+  Result result = begin_result(conversion, fmt::format("{}", fmt::join(names, ", ")), tolerance);
   Evidence& evidence = result.evidence;
   evidence.cases = subjects.empty() ? 0 : stimulus.size();
-  evidence.unspecified =
-      std::ranges::count_if(stimulus, [](const Observation& o) { return !o.expected.specified; });
+  evidence.unspecified = std::ranges::count_if(stimulus, [](const Observation& o) { return !o.expected.specified; });
 
+  std::uint64_t tolerated = 0;
   for (const Subject& subject : subjects) {
-    Examination examination(conversion, subject, stimulus);
+    Examination examination(conversion, subject, stimulus, options);
     const bool complete = examination.run_stimulus();
-    if (complete) examination.run_placements(hard);
-    if (const auto unspecified = complete && sweeps ? examination.run_sweep(options) : std::nullopt) {
-      evidence.cases = std::uint64_t{1} << 32;
+    if (complete && (!is_part || options.shard.index == 0)) {
+      examination.run_placements(hard);
+      examination.run_frequency_test(result);
+    }
+    if (const auto unspecified = complete && sweeps ? examination.run_sweep() : std::nullopt) {
+      const CodeRange swept = swept_inputs(options.shard);
+      evidence.cases = swept.last - swept.first + 1;
       evidence.unspecified = *unspecified;
     } else if (sweeps || !complete) {
       visits_all = false;
+      evidence.unverified = {complete ? "a fault stopped the sweep: only sampled values verified" : "a fault stopped the run: values unverified"};
     }
-    for (Finding& finding : std::move(examination).conclude(complete)) {
+    if (complete) examination.diagnose_values();
+    tolerated += examination.tolerated();
+    for (Finding finding : examination.findings()) {
       if (subjects.size() > 1) finding.message = subject.name + " " + finding.message;
       result.findings.push_back(std::move(finding));
     }
+    const bool values_tell_all = std::ranges::all_of(result.findings, [](const Finding& f) { return !f.ranges.empty(); });
+    if (options.in_depth && subjects.size() == 1 && values_tell_all) note_matching_profiles(result, conversion, examination.observations());
   }
-  evidence.kind = visits_all ? EvidenceKind::exhaustive : EvidenceKind::sampled;
-  if (!visits_all) evidence.seed = options.seed;
-  result.conclude();
+  visits_all = visits_all && !conversion.needs_random_bits();
+  if (visits_all && is_part) {
+    const CodeRange swept = swept_inputs(options.shard);
+    result.details[kSweptPart] = fmt::format("{}..{}", conversion.from().hex(swept.first), conversion.from().hex(swept.last));
+  }
+  evidence.kind = visits_all && !is_part ? EvidenceKind::exhaustive : EvidenceKind::sampled;
+  if (evidence.kind == EvidenceKind::sampled) evidence.seed = options.seed;
+  finish_result(result, tolerated);
+  // A part may hold only unspecified inputs, and the sampled ones were judged all the same.
+  if (is_part && result.status == Status::unknown && !subjects.empty()) result.status = Status::pass;
   return result;
 }
 
 Result judge_table(const Conversion& conversion, const RunTable& table, const std::string& name,
-                   const SubjectOrigin& origin) {
+                   const SubjectOrigin& origin, const JudgeOptions& options) {
   const Format& from = conversion.from();
-  const Sweep found = compare_tables(conversion, reference::run_table(conversion), table);
-  Result result = result_for(conversion, name);
+  const Tolerance tolerance = tolerance_for(conversion, options.tolerance, true);
+  const Sweep found = compare_tables(conversion, reference::run_table(conversion), table, tolerance);
+  Result result = begin_result(conversion, name, tolerance);
   result.evidence.kind = EvidenceKind::exhaustive;
   result.evidence.cases = from.bits < 64 ? from.mask() + 1 : from.mask();  // 2^64 does not fit
   result.evidence.unspecified = found.unspecified;
   if (!found.mismatches.empty()) {
-    for (Diagnosis& diagnosis :
-         diagnose(conversion, with_context(conversion, found.mismatches, expect_stimulus(conversion, 0)))) {
-      diagnosis.finding.replay = lone_replay(conversion, origin, diagnosis);
-      result.findings.push_back(diagnosis.finding);
-    }
+    const Diagnoser diagnoser(conversion, with_context(conversion, found.mismatches, expect_stimulus(conversion, 0)), options.waivers);
+    for (const Diagnosis& diagnosis : diagnoser.diagnoses()) result.findings.push_back(replayable(conversion, diagnosis, origin, tolerance));
   }
+  if (options.in_depth) {
+    Observations runs;
+    for (const OutputRun& run : table) runs.push_back({run.first, run.last, 0, {}, run.output});
+    note_matching_profiles(result, conversion, runs);
+  }
+  finish_result(result, found.tolerated);
+  return result;
+}
+
+Result replay_frequency(const nlohmann::json& file) {
+  const Conversion conversion = conversion_of(file.at("conversion"));
+  const Subject subject = saved_subject(conversion, file);
+  Rig rig(conversion, subject, saved_tolerance(file));
+  Result result = begin_result(conversion, subject.name, rig.tolerance());
+  result.evidence.cases = 1;
+  if (const std::optional<Finding> finding = test_frequencies(rig, file.at("seed"), result)) result.findings = {*finding};
   result.conclude();
   return result;
 }

@@ -1,21 +1,19 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "properties/judge/sweep.hpp"
 
 namespace exactile {
 
-struct JudgeOptions {
-  std::uint64_t seed = 1;
-  bool exhaustive = false;  // also sweep all 2^32 inputs of a 32-bit source
-  Progress progress;
-};
-
 /// Holds each subject to the reference on one stimulus, and names the cause of every departure.
-Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
-             const JudgeOptions& options = {});
+Result judge(const Conversion& conversion, const std::vector<Subject>& subjects, const JudgeOptions& options = {});
 
 /// Judges a subject by its run table. `origin` says how to run it again, if it can be.
 Result judge_table(const Conversion& conversion, const RunTable& table, const std::string& name,
-                   const SubjectOrigin& origin = {});
+                   const SubjectOrigin& origin = {}, const JudgeOptions& options = {});
+
+/// Runs a saved statistical test again.
+Result replay_frequency(const nlohmann::json& file);
 
 }  // namespace exactile

@@ -22,10 +22,18 @@ struct Observation {
   std::uint32_t random;
   reference::Outcome expected;
   Code actual;
+  bool tolerated = false;  // it is not what was expected, but a tolerance allows it
 
   std::uint64_t count() const { return last - input + 1; }
 };
 
 using Observations = std::vector<Observation>;
+
+inline bool is_right(const Conversion& conversion, const Observation& o) {
+  return o.tolerated || is_acceptable(conversion, o.expected, o.actual);
+}
+
+/// Positions are told apart modulo this, the most elements that a vector is taken to have.
+constexpr std::size_t kLanes = 64;
 
 }  // namespace exactile

@@ -4,24 +4,23 @@
 
 #include <algorithm>
 
+#include "core/random.hpp"
 #include "properties/judge/diagnosis.hpp"
 #include "properties/judge/input_class.hpp"
+#include "properties/judge/program.hpp"
 #include "properties/judge/replay_file.hpp"
+#include "properties/judge/stimulus.hpp"
 
 namespace exactile {
 namespace {
 
-constexpr std::size_t kLanes = 64;
 constexpr std::size_t kLongestTail = 2 * kLanes + 2;
 constexpr std::size_t kLongCall =
     (1 << 16) + kLanes * kLanes + 5;  // room for every hard value in every lane past 2^16
 
-bool calls_are_cheap(const Rig& rig) { return rig.subject().batch < kLongCall; }
 
 Observations::const_iterator first_wrong(const Rig& rig, const Call& call) {
-  return std::ranges::find_if(call.elements, [&](const Observation& o) {
-    return !is_acceptable(rig.conversion(), o.expected, o.actual);
-  });
+  return std::ranges::find_if(call.elements, [&](const Observation& o) { return !is_right(rig.conversion(), o); });
 }
 
 /// `length` elements that go round and round `values`, each one `repeats` times in a row.
@@ -38,29 +37,48 @@ Placement placement_for(std::size_t turn, std::size_t length) {
           static_cast<int>((5 * turn + turn / 8 + length) % kLanes)};
 }
 
+/// What the subject does at the place where this call goes wrong, found by putting many inputs there.
+std::string behaviour_at_fault(Rig& rig, Call call) {
+  const Conversion& conversion = rig.conversion();
+  if (!calls_are_cheap(rig) || rig.attempt(call) || first_wrong(rig, call) == call.elements.end()) return {};
+  Observation& place = call.elements[first_wrong(rig, call) - call.elements.cbegin()];
+  Observations probes = expect_stimulus(conversion, 0);
+  const std::size_t affordable = std::min<std::size_t>(3000, (1 << 22) / call.elements.size());
+  Random random(0);
+  std::erase_if(probes, [&, all = probes.size()](const Observation& o) { return random.next() % all >= affordable && o.input != place.input; });
+  for (Observation& probe : probes) {
+    place = probe;
+    if (rig.attempt(call)) return {};
+    probe = place;
+  }
+  const std::vector<Diagnosis> diagnoses = Diagnoser(conversion, probes).diagnoses();
+  const auto is_unexplained = [](const Diagnosis& d) { return d.finding.cause == "unexplained"; };
+  return diagnoses.empty() || std::ranges::any_of(diagnoses, is_unexplained) ? "" : "; there it " + behaviours_of(diagnoses);
+}
+
 }  // namespace
+
+bool calls_are_cheap(const Rig& rig) { return rig.subject().batch < kLongCall; }
 
 std::optional<Finding> judge_call(Rig& rig, Call& call) {
   const Conversion& conversion = rig.conversion();
   const std::size_t length = call.elements.size();
+  const auto alignment = [&] {
+    const Elements buffers = rig.buffers(length, call.placement);
+    const auto offset = [](const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address) % 64; };
+    return fmt::format("with the input {} and the output {} bytes past a 64-byte boundary", offset(buffers.in), offset(buffers.out));
+  };
   Finding finding;
   if (const std::optional<SubjectFault> fault = rig.attempt(call)) {
     finding = {fault->cause,
                fmt::format("{}, in a call of {} element{}", fault->what(), length, length == 1 ? "" : "s")};
+    if (fault->cause == "crash" && calls_are_cheap(rig)) finding.message += " " + alignment();
     if (length > 0)
       finding.witness = {
           {length == 1 ? "input" : "first input", show_code(conversion.from(), call.elements[0].input)}};
   } else if (const auto wrong = first_wrong(rig, call); wrong != call.elements.end()) {
-    const Elements buffers = rig.buffers(length, call.placement);
-    const auto misalignment = [](const std::byte* address) {
-      return reinterpret_cast<std::uintptr_t>(address) % 64;
-    };
-    finding = {
-        "position",
-        fmt::format(
-            "is wrong at element {} of {}, with the input {} and the output {} bytes past a 64-byte boundary",
-            wrong - call.elements.cbegin(), length, misalignment(buffers.in), misalignment(buffers.out))};
-    finding.witness = describe(conversion, *wrong);
+    finding = {"position", fmt::format("is wrong at element {} of {}, {}", wrong - call.elements.cbegin(), length, alignment())};
+    show_witness(finding, conversion, *wrong);
   } else {
     return std::nullopt;
   }
@@ -69,10 +87,10 @@ std::optional<Finding> judge_call(Rig& rig, Call& call) {
 
 Finding shrink_call(Rig& rig, Call call, const Finding& failure) {
   Finding best = failure;
-  // Each try of a hang costs a whole timeout.
-  int budget = failure.cause == "timeout" ? 24 : (calls_are_cheap(rig) ? 400 : 24);
+  int budget = calls_are_cheap(rig) ? 400 : 48;
+  const Deadline deadline = after(Seconds(kShrinkSeconds));
   const auto still_fails = [&](Call candidate) {
-    const std::optional<Finding> finding = budget-- > 0 ? judge_call(rig, candidate) : std::nullopt;
+    const std::optional<Finding> finding = budget-- > 0 && std::chrono::steady_clock::now() < deadline ? judge_call(rig, candidate) : std::nullopt;
     if (!finding || finding->cause != failure.cause) return false;
     best = *finding;
     call = std::move(candidate);
@@ -87,7 +105,8 @@ Finding shrink_call(Rig& rig, Call call, const Finding& failure) {
     const std::size_t length = call.elements.size();
     if (cut >= length || !(still_fails(part(0, length - cut)) || still_fails(part(cut, length)))) cut /= 2;
   }
-  best.replay = call_replay(rig.conversion(), rig.subject().origin, call, best.cause);
+  best.replay = call_replay(rig.conversion(), rig.subject().origin, call, best.cause, rig.tolerance());
+  if (best.cause == "position" && rig.tolerance().kind == Tolerance::exact) best.message += behaviour_at_fault(rig, call);
   return best;
 }
 
@@ -95,7 +114,7 @@ Observations hard_values(const Conversion& conversion, const Observations& obser
   // The first and the last of each class: its least and greatest magnitude.
   std::vector<std::array<const Observation*, 2>> ends(2 * all_of_enum<InputClass>().size());
   for (const Observation& o : observations) {
-    if (!o.expected.specified || !is_acceptable(conversion, o.expected, o.actual)) continue;
+    if (!o.expected.specified || !is_right(conversion, o)) continue;
     const InputFacts facts = classify(conversion, o.input);
     auto& [first, last] = ends[2 * static_cast<std::size_t>(facts.kind) + (facts.negative ? 1 : 0)];
     (first == nullptr ? first : last) = &o;
@@ -159,7 +178,7 @@ std::optional<Finding> depends_on_position(Rig& rig, const Observation& wrong) {
     const std::optional<Finding> finding = judge_call(rig, call);
     if (finding && finding->cause != "position") continue;
     ever_right = ever_right || std::ranges::any_of(call.elements, [&](const Observation& o) {
-                   return is_acceptable(rig.conversion(), o.expected, o.actual);
+                   return is_right(rig.conversion(), o);
                  });
     if (finding && !failure) failure = {call, *finding};
   }

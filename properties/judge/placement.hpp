@@ -6,6 +6,9 @@
 
 namespace exactile {
 
+/// Whether there is time for thousands of them.
+bool calls_are_cheap(const Rig& rig);
+
 /// Runs one call. Any wrong value is reported as a `position` fault.
 std::optional<Finding> judge_call(Rig& rig, Call& call);
 

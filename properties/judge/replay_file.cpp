@@ -1,24 +1,24 @@
 #include "properties/judge/replay_file.hpp"
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "core/error.hpp"
+#include "core/numbers.hpp"
+#include "core/profile.hpp"
 #include "properties/judge/placement.hpp"
+#include "properties/judge/program_subject.hpp"
 #include "reference/convert.hpp"
 
 namespace exactile {
-namespace {
-
 using Json = nlohmann::json;
 
-Subject subject_of(const Conversion& conversion, const Json& file) {
+Subject saved_subject(const Conversion& conversion, const Json& file) {
   const Json& origin = file.at("subject");
   const std::string kind = origin.value("kind", "recorded");
   if (kind == "kernel") {
     return kernel_subject(conversion, find_named(simd_targets(), origin.at("target").get<std::string>(),
                                                  "SIMD target for this CPU"));
   }
+  if (kind == "library" || kind == "command") return program_subject(conversion, origin.get<SubjectOrigin>());
   if (kind == "model") {
     ConversionRequest request = conversion.request();
     request.profile = origin.at("profile");
@@ -34,36 +34,34 @@ Subject subject_of(const Conversion& conversion, const Json& file) {
                                                   const Elements& e) { std::ranges::copy(bytes, e.out); });
 }
 
-}  // namespace
-
-Json parse_json(const std::string& text) {
-  static constexpr int kMaxDepth = 32;
-  return Json::parse(text, [](int depth, auto, auto&) {
-    require(depth <= kMaxDepth, "it nests more than {} deep", kMaxDepth);
-    return true;
-  });
-}
+Tolerance saved_tolerance(const Json& file) { return Tolerance::parse(file.value("tolerance", "exact")); }
 
 std::string replay_text(const char* kind, const std::string& id, Json body) {
   body.update({{"schema", kReplaySchema}, {"kind", kind}, {"id", id}});
-  return body.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(body);
 }
 
 Json conversion_json(const Conversion& conversion) {
   const ConversionRequest& request = conversion.request();
-  return {{"from", request.from.label()},
-          {"to", request.to.label()},
-          {"round", name_of(request.rounding.value_or(conversion.policy().rounding))},
-          {"saturate", request.saturate},
-          {"profile", request.profile},
-          {"random_bits", request.random_bits}};
+  Json json = {{"from", request.from.label()},
+               {"to", request.to.label()},
+               {"round", name_of(request.rounding.value_or(conversion.policy().rounding))},
+               {"saturate", request.saturate},
+               {"profile", request.profile},
+               {"random_bits", request.random_bits}};
+  if (!request.profile.empty() && !find_profile(request.profile).definition.empty())
+    json["profile_toml"] = find_profile(request.profile).definition;
+  return json;
 }
 
 Conversion conversion_of(const Json& json) {
+  const std::string profile = json.contains("profile_toml")
+                                  ? define_profile(json.at("profile_toml").get<std::string>()).name
+                                  : json.at("profile").get<std::string>();
   return Conversion({find_format(json.at("from").get<std::string>()),
                      find_format(json.at("to").get<std::string>()),
                      parse_name<Rounding>(json.at("round").get<std::string>(), "rounding mode"),
-                     json.at("saturate"), json.at("profile"), json.at("random_bits")});
+                     json.at("saturate"), profile, json.at("random_bits")});
 }
 
 Json codes_json(const Format& format, std::span<const Code> codes) {
@@ -75,17 +73,15 @@ Json codes_json(const Format& format, std::span<const Code> codes) {
 std::vector<Code> codes_of(const Format& format, const Json& json) {
   std::vector<Code> codes;
   for (const std::string& text : json.get<std::vector<std::string>>()) {
-    const char* last = text.data() + text.size();
-    const auto [end, error] =
-        std::from_chars(text.starts_with("0x") ? text.data() + 2 : last, last, codes.emplace_back(), 16);
-    require(error == std::errc{} && end == last && codes.back() <= format.mask(), "'{}' is not a {} code",
-            text.substr(0, 40), format.name);
+    const std::optional<Code> code = parse_hex(text);
+    if (!code || *code > format.mask()) throw InputError("'{:.40}' is not a {} code", text, format.name);
+    codes.push_back(*code);
   }
   return codes;
 }
 
 std::string call_replay(const Conversion& conversion, const SubjectOrigin& origin, const Call& call,
-                        const std::string& cause) {
+                        const std::string& cause, const Tolerance& tolerance) {
   Json body = {{"conversion", conversion_json(conversion)},
                {"subject", origin},
                {"cause", cause},
@@ -95,13 +91,14 @@ std::string call_replay(const Conversion& conversion, const SubjectOrigin& origi
     body["outputs"].push_back(conversion.to().hex(element.actual));
     if (conversion.needs_random_bits()) body["random"].push_back(element.random);
   }
+  if (tolerance.kind != Tolerance::exact) body["tolerance"] = tolerance.text();
   if (call.elements.empty()) body["inputs"] = body["outputs"] = Json::array();
   return replay_text("call", conversion.id(), body);
 }
 
 Result replay_call(const Json& file) {
   const Conversion conversion = conversion_of(file.at("conversion"));
-  const Subject subject = subject_of(conversion, file);
+  const Subject subject = saved_subject(conversion, file);
   Call call{{}, {file.at("placement").at(0), file.at("placement").at(1)}};
   for (const Code input : codes_of(conversion.from(), file.at("inputs"))) {
     const std::uint32_t random =
@@ -111,7 +108,8 @@ Result replay_call(const Json& file) {
   Result result{.id = conversion.id(), .subject = subject.name, .evidence = {.cases = call.elements.size()}};
   result.evidence.unspecified =
       std::ranges::count_if(call.elements, [](const Observation& o) { return !o.expected.specified; });
-  Rig rig(conversion, subject);
+  Rig rig(conversion, subject, saved_tolerance(file));
+  result.evidence.tolerance = rig.tolerance().in_words();
   if (std::optional<Finding> finding = judge_call(rig, call)) {
     // One call is too little to diagnose from; the run that saved it had the rest.
     if (finding->cause == "position") finding->cause = file.value("cause", "unexplained");

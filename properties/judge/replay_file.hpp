@@ -3,15 +3,13 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
+#include "core/json.hpp"
 #include "properties/judge/rig.hpp"
 
 namespace exactile {
 
 constexpr int kReplaySchema = 1;
 constexpr std::uintmax_t kMaxReplayBytes = std::uintmax_t{256} << 20;
-
-/// Refuses nesting deeper than any of our files has.
-nlohmann::json parse_json(const std::string& text);
 
 /// The text of a replay file: its schema, `kind`, the check's `id`, and the fields of `body`.
 std::string replay_text(const char* kind, const std::string& id, nlohmann::json body);
@@ -24,8 +22,12 @@ std::vector<Code> codes_of(const Format& format, const nlohmann::json& json);
 
 /// Holds the call's real inputs, so that it replays whatever the stimulus of a later version is.
 std::string call_replay(const Conversion& conversion, const SubjectOrigin& origin, const Call& call,
-                        const std::string& cause);
+                        const std::string& cause, const Tolerance& tolerance = {});
 /// Makes the saved call again. It fails if the fault is still there.
 Result replay_call(const nlohmann::json& file);
+
+/// The subject that a replay file names, or else the outputs that it holds.
+Subject saved_subject(const Conversion& conversion, const nlohmann::json& file);
+Tolerance saved_tolerance(const nlohmann::json& file);
 
 }  // namespace exactile

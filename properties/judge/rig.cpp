@@ -11,7 +11,7 @@
 namespace exactile {
 namespace {
 
-constexpr std::size_t kGuard = 1 << 16;  // a whole number of pages everywhere
+constexpr std::size_t kGuard = GuardedMemory::kGuardBytes;
 constexpr std::ptrdiff_t kRedZone = 512;
 constexpr std::byte kRedZoneFill{0xC3};
 
@@ -31,7 +31,7 @@ void for_each_code(std::byte* codes, int bytes, std::span<Element> elements, Vis
 }  // namespace
 
 GuardedMemory::GuardedMemory(std::size_t bytes) : size_((bytes + kGuard - 1) / kGuard * kGuard) {
-  void* whole = mmap(nullptr, size_ + 2 * kGuard, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  void* whole = mmap(nullptr, size_ + 2 * kGuard, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (whole != MAP_FAILED) begin_ = static_cast<std::byte*>(whole) + kGuard;
   if (whole == MAP_FAILED || mprotect(begin_, size_, PROT_READ | PROT_WRITE) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot map guarded memory");
@@ -40,9 +40,24 @@ GuardedMemory::GuardedMemory(std::size_t bytes) : size_((bytes + kGuard - 1) / k
 
 GuardedMemory::~GuardedMemory() { munmap(begin_ - kGuard, size_ + 2 * kGuard); }
 
-Rig::Rig(const Conversion& conversion, const Subject& subject)
+RedZones::RedZones(const GuardedMemory& memory, std::span<std::byte> buffer) {
+  std::byte* end = buffer.data() + buffer.size();
+  before_ = {buffer.data() - std::min(kRedZone, buffer.data() - memory.begin()), buffer.data()};
+  after_ = {end, end + std::min(kRedZone, memory.end() - end)};
+  for (const auto zone : {before_, after_}) std::memset(zone.data(), static_cast<int>(kRedZoneFill), zone.size());
+}
+
+void RedZones::check(std::string_view name) const {
+  for (const auto& [zone, where] : {std::pair(before_, "before the start of"), {after_, "past the end of"}}) {
+    if (!zone.empty() && (zone[0] != kRedZoneFill || std::memcmp(zone.data(), zone.data() + 1, zone.size() - 1) != 0))
+      throw SubjectFault("out-of-bounds", fmt::format("writes {} its {}", where, name));
+  }
+}
+
+Rig::Rig(const Conversion& conversion, const Subject& subject, Tolerance tolerance)
     : conversion_(conversion),
       subject_(subject),
+      tolerance_(tolerance),
       in_((kMaxElements + kRedZone) * conversion.from().bytes()),
       out_((kMaxElements + kRedZone) * conversion.to().bytes()),
       call_(subject.start()) {}
@@ -63,22 +78,9 @@ void Rig::call_with_fill(std::span<const Observation> elements, const Elements& 
   for_each_code(in, in_bytes, elements, [](auto& code, const Observation& o) { code = o.input; });
   for_each_code(buffers.out, out_bytes, elements,
                 [=](auto& code, const Observation& o) { code = o.expected.code ^ flip; });
-  std::byte* out_end = buffers.out + elements.size() * out_bytes;
-  const std::span before(buffers.out - std::min(kRedZone, buffers.out - out_.begin()), buffers.out);
-  const std::span after(out_end, std::min(kRedZone, out_.end() - out_end));
-  for (const auto zone : {before, after})
-    std::memset(zone.data(), static_cast<int>(kRedZoneFill), zone.size());
-
+  const RedZones zones(out_, {buffers.out, elements.size() * out_bytes});
   call_(buffers);
-
-  for (const auto zone : {before, after}) {
-    if (zone.empty() ||
-        (zone[0] == kRedZoneFill && std::memcmp(zone.data(), zone.data() + 1, zone.size() - 1) == 0))
-      continue;
-    throw SubjectFault("out-of-bounds",
-                       fmt::format("writes {} its output",
-                                   zone.data() == out_end ? "past the end of" : "before the start of"));
-  }
+  zones.check("output");
   for_each_code(in, in_bytes, elements, [](Code code, const Observation& o) {
     if (code != o.input) throw SubjectFault("out-of-bounds", "writes to its input");
   });
@@ -99,6 +101,7 @@ void Rig::run(std::span<Observation> elements, Placement placement) {
   bool suspect = false;
   for_each_code(placed.out, bytes, elements, [&](Code code, Observation& o) {
     o.actual = code;
+    tolerance_.apply(conversion_, o);
     if (code == (o.expected.code ^ first_flip)) suspect = true;
   });
   if (!suspect) return;

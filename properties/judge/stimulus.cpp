@@ -4,6 +4,7 @@
 
 #include "core/random.hpp"
 #include "properties/judge/input_class.hpp"
+#include "reference/convert.hpp"
 
 namespace exactile {
 namespace {
@@ -144,6 +145,20 @@ Stimulus make_stimulus(const Conversion& conversion, std::uint64_t seed) {
       stimulus.random.push_back(random_bits_for(conversion, input, random));
   }
   return stimulus;
+}
+
+Observation expect(const Conversion& conversion, Code input, std::uint32_t random) {
+  const reference::Outcome expected = reference::convert(conversion, input, random);
+  return {input, input, random, expected, expected.code};
+}
+
+Observations expect_stimulus(const Conversion& conversion, std::uint64_t seed) {
+  const auto [inputs, random] = make_stimulus(conversion, seed);
+  Observations observations;
+  observations.reserve(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    observations.push_back(expect(conversion, inputs[i], random.empty() ? 0 : random[i]));
+  return observations;
 }
 
 }  // namespace exactile

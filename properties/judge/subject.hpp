@@ -32,6 +32,10 @@ struct Subject {
   SubjectOrigin origin;
   /// A good number of elements for one call. The costlier a call, the larger, and the fewer calls are made.
   std::size_t batch = 4096;
+  /// The most threads that may call it at once; 0 for any number. At 1, only the judge's own thread does.
+  int threads = 0;
+  /// Otherwise it draws its own for stochastic rounding, and is judged statistically.
+  bool takes_random_bits = true;
 };
 
 /// Our tiled kernel, run natively.

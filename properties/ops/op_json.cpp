@@ -38,27 +38,23 @@ std::string format_for(const Json& json, const Parameter& parameter, std::size_t
 
 }  // namespace
 
-std::string op_replay(const std::string& id, const OpCase& c, const Setting& setting) {
-  Json body = {{"op", c.op},
-               {"attributes", c.attributes},
-               {"planner", name_of(setting.planner)},
-               {"target", setting.target->name},
-               {"machine", machine_toml(setting.machine)}};
+Json tensors_json(const std::map<std::string, Tensor>& tensors) {
+  Json json = Json::object();
   std::size_t size = 0;
-  for (const auto& [name, tensor] : c.tensors) {
+  for (const auto& [name, tensor] : tensors) {
     size += 2 * tensor.bytes.size();
-    if (size > kMaxReplayBytes / 2) return {};
+    if (size > kMaxReplayBytes / 2 - (1 << 20)) return {};
     const std::string_view bytes(reinterpret_cast<const char*>(tensor.bytes.data()), tensor.bytes.size());
-    body["tensors"][name] = {{"format", tensor.format.label()},
-                             {"shape", tensor.shape},
-                             {"hex", boost::algorithm::hex_lower(std::string(bytes))}};
+    json[name] = {{"format", tensor.format.label()},
+                  {"shape", tensor.shape},
+                  {"hex", boost::algorithm::hex_lower(std::string(bytes))}};
   }
-  return replay_text("op", id, body);
+  return json;
 }
 
-std::pair<OpCase, Setting> saved_op_case(const Json& file) {
-  OpCase c{find_op(file.at("op").get<std::string>()).name, {}, file.at("attributes")};
-  for (const auto& [name, saved] : file.at("tensors").items()) {
+std::map<std::string, Tensor> saved_tensors(const Json& json) {
+  std::map<std::string, Tensor> tensors;
+  for (const auto& [name, saved] : json.items()) {
     Tensor tensor{find_format(saved.at("format").get<std::string>()), shape_of(saved.at("shape"), name)};
     const std::string hex = saved.at("hex");
     require(std::ssize(hex) == 2 * element_count(tensor.shape) * tensor.format.bytes() &&
@@ -66,8 +62,27 @@ std::pair<OpCase, Setting> saved_op_case(const Json& file) {
             "the bytes of {} do not match its shape", name);
     tensor.bytes.resize(hex.size() / 2);
     boost::algorithm::unhex(hex, reinterpret_cast<char*>(tensor.bytes.data()));
-    c.tensors[name] = std::move(tensor);
+    tensors[name] = std::move(tensor);
   }
+  return tensors;
+}
+
+std::string case_replay(const char* kind, const std::string& id, const OpCase& c, Json body) {
+  body.update({{"op", c.op}, {"attributes", c.attributes}, {"tensors", tensors_json(c.tensors)}});
+  return body["tensors"].is_null() ? "" : replay_text(kind, id, std::move(body));
+}
+
+OpCase saved_case(const Json& file) {
+  return {find_op(file.at("op").get<std::string>()).name, saved_tensors(file.at("tensors")), file.at("attributes")};
+}
+
+std::string op_replay(const std::string& id, const OpCase& c, const Setting& setting) {
+  return case_replay("op", id, c,
+                     {{"planner", name_of(setting.planner)}, {"target", setting.target->name}, {"machine", machine_toml(setting.machine)}});
+}
+
+std::pair<OpCase, Setting> saved_op_case(const Json& file) {
+  const OpCase c = saved_case(file);
   // A fault in a plan is the same on any SIMD target, so a CPU without the saved one can still replay it.
   const auto target =
       std::ranges::find(simd_targets(), file.at("target").get<std::string>(), &SimdTarget::name);

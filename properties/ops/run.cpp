@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "properties/judge/input_class.hpp"
+#include "properties/ops/picture.hpp"
 #include "simulator/monitor.hpp"
 
 namespace exactile {
@@ -22,24 +23,31 @@ void require_family(const Op& op, const Machine& machine) {
           "{} runs on an {} machine or the host, not on {}", op.name, name_of(op.family), machine.name);
 }
 
-Outputs run_reference(const Op& op, const OpCase& c) {
+namespace {
+
+/// An output that starts as a copy of a borrowed input needs memory of its own.
+Outputs prepare_outputs(const Op& op, const OpCase& c) {
   Outputs outputs = op.prepare(c);
-  op.reference(c, outputs);
+  for (auto& [name, out] : outputs) out.own();
   return outputs;
 }
-
-namespace {
 
 Outputs run_kernel(const Op& op, const OpCase& c, const Setting& setting, Monitor* monitor) {
   require_planner(op, setting.planner);
   require_family(op, setting.machine);
-  Outputs outputs = op.prepare(c);
+  Outputs outputs = prepare_outputs(op, c);
   Device device(setting.machine, monitor);
   op.kernel({device, setting.planner, *setting.target}, c, outputs);
   return outputs;
 }
 
 }  // namespace
+
+Outputs run_reference(const Op& op, const OpCase& c) {
+  Outputs outputs = prepare_outputs(op, c);
+  op.reference(c, outputs);
+  return outputs;
+}
 
 Outputs run_native(const Op& op, const OpCase& c, const Setting& setting) {
   return run_kernel(op, c, setting, nullptr);
@@ -78,6 +86,7 @@ Result result_of(const SimulationReport& report, const Op& op, const Setting& se
           {"estimated cycles", fmt::format("{:.0f}", report.makespan)},
           {"cores used", fmt::format("{} of {}", report.busy_cycles.size(), setting.machine.cores)},
           {"peak memory", fmt::format("{} of {} bytes", report.peak_memory, setting.machine.memory)}}};
+  result.simulations = {picture_of(report, setting)};
   std::ranges::copy(setting.machine.assumed, std::back_inserter(result.evidence.assumptions));
   for (std::size_t agent = 0; agent < report.agents.size(); ++agent) {
     double busiest = 0;

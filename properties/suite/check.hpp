@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
-#include "core/result.hpp"
+#include "core/waivers.hpp"
 #include "simulator/machine.hpp"
 
 namespace exactile {
@@ -17,6 +16,8 @@ struct SuiteOptions {
   bool exhaustive = false;
   std::optional<Machine> machine;  // otherwise properties draw their own, tiny ones among them
   Path export_folder;              // for the proofs' SMT-LIB scripts
+  Waivers waivers;
+  Shard shard;
 };
 
 /// One entry of the built-in suite.
@@ -25,6 +26,7 @@ struct Check {
   std::string description;
   std::function<Result(const SuiteOptions&)> run;
   bool in_default = true;  // otherwise it takes --full, or a pattern that selects no default check
+  bool sweeps = false;  // under --exhaustive each shard takes a part of it, where other checks go whole to one
 };
 
 using Checks = std::vector<Check>;

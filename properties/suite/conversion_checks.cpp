@@ -30,7 +30,7 @@ Result judge_kernel(const Conversion& conversion, bool on_every_target, const Su
                        (on_every_target && !(options.exhaustive && conversion.from().bits == 32));
     taken ? kernels.push_back(kernel_subject(conversion, target)) : left_out.push_back(target.name);
   }
-  Result result = judge(conversion, kernels, {options.seed, options.exhaustive});
+  Result result = judge(conversion, kernels, {.seed = options.seed, .exhaustive = options.exhaustive, .waivers = options.waivers, .shard = options.shard, .in_depth = false});
   if (!left_out.empty()) result.details["targets not run"] = fmt::format("{}", fmt::join(left_out, ", "));
   return result;
 }
@@ -39,7 +39,7 @@ void add_kernel(Checks& checks, const ConversionRequest& request, bool in_defaul
   const auto run = [=](const SuiteOptions& options) {
     return judge_kernel(Conversion(request), on_every_target, options);
   };
-  checks.push_back({Conversion(request).id(), {}, run, in_default});
+  checks.push_back({Conversion(request).id(), {}, run, in_default, request.from.bits == 32});
 }
 
 /// Between two quarters only the difference of the scales enters the loops, but each scale is still met.

@@ -8,6 +8,7 @@
 #include "optimized/kernels/tile_machine.hpp"
 #include "properties/judge/machine_draw.hpp"
 #include "properties/ops/op_json.hpp"
+#include "properties/ops/picture.hpp"
 #include "properties/suite/property.hpp"
 
 namespace exactile {
@@ -181,6 +182,7 @@ Result run_weak_spot(const Op& op, const OpCase& c) {
     ratios.push_back(speedup(op, c, machine).value_or(0));
   Result result{.subject = "simulated " + default_machine(op).name,
                 .evidence = {.cases = ratios.size(), .assumptions = default_machine(op).assumed}};
+  result.simulations = pictures_of_both_planners(op, c);
   const double least = std::ranges::min(ratios);
   result.details["note"] = fmt::format(
       "In estimated cycles balanced is {:.1f}x faster, and at least {:.1f}x with any assumed costs halved or "
@@ -196,6 +198,7 @@ Result run_flaw(const std::string& id, const Op& op, const OpExample& example) {
   const Setting setting{default_machine(op), Planner::published};
   const SimulationReport report = run_simulator(op, c, setting).report;
   Result result = result_of(report, op, setting);
+  result.simulations = pictures_of_both_planners(op, c);
   for (Finding& finding : result.findings) finding.replay = op_replay(id, c, setting);
   std::vector<Fault> found;
   for (const auto& [fault, count] : report.fault_counts) found.push_back(fault);

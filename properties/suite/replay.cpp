@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "core/error.hpp"
+#include "properties/judge/judge.hpp"
+#include "properties/ops/op_judge.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/suite/conversion_laws.hpp"
 #include "properties/suite/op_checks.hpp"
@@ -10,13 +11,11 @@
 namespace exactile {
 namespace {
 
-Result replay_json(const std::string& text) {
-  const nlohmann::json file = parse_json(text);
-  require(file.is_object() && file.contains("schema") && file.contains("kind"), "it is not a replay file");
-  require(file["schema"] == kReplaySchema, "it has schema {}, and this version reads schema {}",
-          file["schema"].dump(), kReplaySchema);
+Result replay_json(const nlohmann::json& file) {
   const std::string kind = file["kind"];
   if (kind == "call") return replay_call(file);
+  if (kind == "frequency") return replay_frequency(file);
+  if (kind == "op-call") return replay_op_call(file);
   if (kind == "law") return replay_law(file);
   if (kind == "op") return replay_op(file);
   require(kind == "proof", "unknown kind of replay '{}'", kind);
@@ -25,17 +24,21 @@ Result replay_json(const std::string& text) {
 
 }  // namespace
 
-Result replay_file(const Path& path) {
+Result replay_file(const Path& path, const std::optional<Program>& subject) {
   const std::string text = read_text(path, kMaxReplayBytes);
-  try {
-    Result result = replay_json(text);
-    for (Finding& finding : result.findings) finding.replay = text;
+  return reading(path.string(), [&] {
+    nlohmann::json file = parse_json(text);
+    require_schema(file, kReplaySchema, "replay file");
+    require(file.contains("kind"), "it is not a replay file");
+    if (subject) {
+      require(file.contains("subject"), "it is about Exactile's own code, and takes no other subject");
+      for (const char* key : {"library", "symbol", "command"}) file["subject"].is_object() ? void(file["subject"].erase(key)) : void();
+      file["subject"].update(subject->origin());
+    }
+    Result result = replay_json(file);
+    for (Finding& finding : result.findings) finding.replay = subject ? json_text(file) : text;
     return result;
-  } catch (const nlohmann::json::exception& error) {
-    throw InputError("{}: the replay file is damaged: {}", path.string(), error.what());
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
+  });
 }
 
 }  // namespace exactile

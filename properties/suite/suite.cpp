@@ -1,6 +1,5 @@
 #include "properties/suite/suite.hpp"
 
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <chrono>
@@ -55,19 +54,18 @@ const Checks& all_checks() {
   return checks;
 }
 
-bool selects(const std::string& pattern, const std::string& id) {
-  const std::string trimmed = pattern.ends_with('/') ? pattern.substr(0, pattern.size() - 1) : pattern;
-  return fnmatch(trimmed.c_str(), id.c_str(), FNM_LEADING_DIR | FNM_CASEFOLD) == 0;
-}
-
 std::vector<Result> run_checks(const Checks& checks, const std::vector<std::string>& patterns,
                                const SuiteOptions& options, const SuiteProgress& progress) {
   const std::vector<Selection> selection = select(checks, patterns, options.full);
   std::vector<Result> results;
   std::vector<std::pair<const Check*, std::size_t>> jobs;
+  std::int64_t turn = 0;
   for (std::size_t i = 0; i < checks.size(); ++i) {
-    if (selection[i] == Selection::to_run) jobs.emplace_back(&checks[i], results.size());
-    if (selection[i] != Selection::no) results.push_back({.id = checks[i].id});
+    const bool runs = selection[i] == Selection::to_run;
+    const bool is_split = runs && checks[i].sweeps && options.exhaustive;
+    if (selection[i] == Selection::no || (!is_split && (runs ? turn++ : 0) % options.shard.count != options.shard.index)) continue;
+    if (runs) jobs.emplace_back(&checks[i], results.size());
+    results.push_back({.id = checks[i].id});
   }
   std::mutex mutex;
   std::size_t done = 0;

@@ -1,13 +1,12 @@
 #pragma once
 
+#include "core/patterns.hpp"
+#include "properties/judge/program.hpp"
 #include "properties/suite/check.hpp"
 
 namespace exactile {
 
 const Checks& all_checks();
-
-/// A pattern is a shell glob, and selects whole ids or everything below a prefix: `law`, `convert/*/int8`.
-bool selects(const std::string& pattern, const std::string& id);
 
 /// Told how many checks are done, of how many, and one that is running.
 using SuiteProgress = std::function<void(std::size_t, std::size_t, const std::string&)>;
@@ -17,7 +16,8 @@ using SuiteProgress = std::function<void(std::size_t, std::size_t, const std::st
 std::vector<Result> run_checks(const Checks& checks, const std::vector<std::string>& patterns,
                                const SuiteOptions& options, const SuiteProgress& progress = {});
 
-/// Runs a replay file again. The result fails if the saved fault reproduces.
-Result replay_file(const Path& path);
+/// Runs a replay file again. The result fails if the saved fault reproduces. `subject` takes the place of the
+/// one that the file names.
+Result replay_file(const Path& path, const std::optional<Program>& subject = {});
 
 }  // namespace exactile

@@ -1,4 +1,4 @@
-#include "core/npy.hpp"
+#include "core/tensor_files/npy.hpp"
 
 #include <fmt/format.h>
 
@@ -17,10 +17,18 @@ bool numpy_has(const Format& format) {
   return format.is_integer() ? format.bits >= 8 : format.name == fmt::format("float{}", format.bits);
 }
 
-std::string read_exactly(std::istream& stream, std::size_t count) {
-  std::string text(count, '\0');
-  require(stream.read(text.data(), std::ssize(text)).good(), "the .npy header is cut short");
-  return text;
+std::string dtype_of(const Format& format) {
+  char kind = 'u';
+  if (numpy_has(format) && format.is_signed) kind = format.is_integer() ? 'i' : 'f';
+  return fmt::format("{}{}", kind, format.bytes());
+}
+
+std::optional<Format> format_stated_by(const std::string& dtype) {
+  if (dtype == "f1") return find_format("float8_e5m2");  // the one ml_dtypes type that is not saved as void
+  for (const Format& format : all_formats()) {
+    if (numpy_has(format) && dtype_of(format) == dtype) return format;
+  }
+  return std::nullopt;
 }
 
 /// What follows `'key':` in a dictionary that has no spaces and only single quotes.
@@ -47,18 +55,25 @@ Shape parse_shape(std::string_view text) {
 
 }  // namespace
 
-NpyHeader read_npy_header(std::istream& stream) {
-  const std::string start = read_exactly(stream, kMagic.size() + 2);
+StoredArray read_npy(ByteSource source, std::int64_t size, const std::optional<Format>& format) {
+  const auto read_exactly = [&](std::int64_t count) {
+    require(count <= size, "the .npy header is cut short");
+    size -= count;
+    std::string text(count, '\0');
+    source(std::as_writable_bytes(std::span(text)));
+    return text;
+  };
+  const std::string start = read_exactly(kMagic.size() + 2);
   require(start.starts_with(kMagic), "not a .npy file: it does not start with \\x93NUMPY");
   const int version = static_cast<unsigned char>(start[kMagic.size()]);
   require(version >= 1 && version <= 3, "unknown .npy version {}", version);
-  const std::string length_bytes = read_exactly(stream, version == 1 ? 2 : 4);
+  const std::string length_bytes = read_exactly(version == 1 ? 2 : 4);
   std::uint32_t length = 0;
   std::memcpy(&length, length_bytes.data(), length_bytes.size());
   require(length <= kMaxHeaderBytes, "the .npy header claims {} bytes; the limit is {}", length,
           kMaxHeaderBytes);
 
-  std::string dictionary = read_exactly(stream, length);
+  std::string dictionary = read_exactly(length);
   std::erase(dictionary, ' ');
   std::ranges::replace(dictionary, '"', '\'');
 
@@ -72,15 +87,24 @@ NpyHeader read_npy_header(std::istream& stream) {
   const std::string_view order = value_of(dictionary, "fortran_order");
   require(order.starts_with("True") || order.starts_with("False"),
           "the .npy header's fortran_order is not a bool");
-  return {std::string(dtype), big_endian, order.starts_with("True"),
-          parse_shape(value_of(dictionary, "shape"))};
+  const std::string type(dtype);
+  const Format chosen = choose_format(type, format_stated_by(type), format, [&](const Format& wanted) {
+    return type == dtype_of(wanted) || (!numpy_has(wanted) && type == fmt::format("V{}", wanted.bytes()));
+  });
+  const Shape shape = parse_shape(value_of(dictionary, "shape"));
+  require_data_bytes(shape, element_count(shape) * chosen.bytes(), size);
+  return {chosen, shape, std::move(source), order.starts_with("True"), big_endian ? ByteOrder::big : ByteOrder::little};
 }
 
-std::string npy_header_bytes(const NpyHeader& header) {
+StoredArray open_npy(const Path& path, const std::optional<Format>& format) {
+  return read_npy(source_of(open_input(path)), static_cast<std::int64_t>(std::filesystem::file_size(path)), format);
+}
+
+std::string npy_header(const Format& format, const Shape& shape, bool fortran_order) {
   std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
-                                       header.dtype.ends_with('1') ? '|' : '<', header.dtype,
-                                       header.fortran_order ? "True" : "False", fmt::join(header.shape, ", "),
-                                       header.shape.size() == 1 ? "," : "");
+                                       format.bytes() == 1 ? '|' : '<', dtype_of(format),
+                                       fortran_order ? "True" : "False", fmt::join(shape, ", "),
+                                       shape.size() == 1 ? "," : "");
   constexpr std::size_t kPrefix = kMagic.size() + 4;
   constexpr std::size_t kAlignment = 64;
   dictionary.append(kAlignment - 1 - (kPrefix + dictionary.size()) % kAlignment, ' ').push_back('\n');
@@ -88,25 +112,6 @@ std::string npy_header_bytes(const NpyHeader& header) {
          std::string{1, 0, static_cast<char>(dictionary.size() & 0xFF),
                      static_cast<char>(dictionary.size() >> 8)} +
          dictionary;
-}
-
-std::string npy_dtype(const Format& format) {
-  char kind = 'u';
-  if (numpy_has(format) && format.is_signed) kind = format.is_integer() ? 'i' : 'f';
-  return fmt::format("{}{}", kind, format.bytes());
-}
-
-std::optional<Format> format_of_npy_dtype(const std::string& dtype) {
-  if (dtype == "f1") return find_format("float8_e5m2");  // the one ml_dtypes type that is not saved as void
-  for (const Format& format : all_formats()) {
-    if (numpy_has(format) && npy_dtype(format) == dtype) return format;
-  }
-  return std::nullopt;
-}
-
-bool npy_dtype_holds(const std::string& dtype, const Format& format) {
-  if (dtype == npy_dtype(format) || format_of_npy_dtype(dtype) == format) return true;
-  return !numpy_has(format) && dtype == fmt::format("V{}", format.bytes());
 }
 
 }  // namespace exactile

@@ -1,0 +1,171 @@
+#include <future>
+
+#include "cli/file_arguments.hpp"
+#include "cli/op_arguments.hpp"
+#include "cli/output.hpp"
+#include "cli/subject_arguments.hpp"
+#include "core/hash.hpp"
+#include "core/json.hpp"
+#include "properties/judge/dump.hpp"
+#include "properties/judge/judge.hpp"
+#include "properties/ops/stimulus_pack.hpp"
+
+namespace exactile::cli {
+namespace {
+
+/// Hashes the files on another thread while `judge` reads them.
+template <class Judge>
+void judge_files(Run& run, const std::vector<Path>& files, Judge judge) {
+  std::future hashes = std::async(std::launch::async, [&] {
+    std::map<std::string, std::string> by_name;
+    for (const Path& file : files) by_name[file.string()] = hash_file(file);
+    return by_name;
+  });
+  run.results = {judge()};
+  run.input_hashes.merge(hashes.get());
+}
+
+/// Layout options that are left out follow the pack's own.
+Arguments with_layout_of(Arguments arguments, const StimulusPack& pack, FileKind kind, const Format& format) {
+  const RawLayout usual = applicable(pack.layout, kind, format);
+  if (arguments.layout.byte_order.empty() && usual.byte_order != ByteOrder::little)
+    arguments.layout.byte_order = name_of(usual.byte_order);
+  if (arguments.layout.packing.empty()) arguments.layout.packing = name_of(usual.packing);
+  return arguments;
+}
+
+void verify_table(Run& run, const Arguments& arguments, const JudgeOptions& options) {
+  require(arguments.input.empty() && arguments.outputs.empty() && arguments.pack.empty() &&
+              arguments.words.empty(),
+          "give --table or a dump, not both");
+  const Conversion conversion = arguments.conversion.resolve();
+  const std::string text = read_text(arguments.table, kMaxRunTableBytes);
+  const RunTable table =
+      reading(arguments.table, [&] { return parse_run_table(text, conversion.from(), conversion.to()); });
+  judge_files(run, {arguments.table}, [&] {
+    return judge_table(conversion, table, Path(arguments.table).filename().string(), {}, options);
+  });
+}
+
+void verify_dump(Run& run, const Conversion& conversion, DumpFiles files, const std::string& random,
+                 const JudgeOptions& options) {
+  require(random.empty() || conversion.request().rounding == Rounding::stochastic,
+          "--random needs --round stochastic");
+  std::vector<Path> hashed = {files.input.file, files.output.file};
+  if (!random.empty()) hashed.push_back(files.random.emplace(Path(random)).file);
+  judge_files(run, hashed, [&] { return judge_dump(conversion, files, options); });
+}
+
+void verify_own_inputs(Run& run, const Arguments& arguments, const JudgeOptions& options) {
+  require(arguments.outputs.size() <= 1, "a conversion has one --output");
+  require(!arguments.input.empty() || !arguments.outputs.empty(),
+          "verify needs --input and --output, or --pack, or --table");
+  const Conversion conversion = arguments.conversion.resolve();
+  const TensorPath input =
+      dump_path(arguments.input.empty() ? arguments.outputs.front() : arguments.input, conversion);
+  const TensorPath output =
+      dump_path(arguments.outputs.empty() ? arguments.input : arguments.outputs.front(), conversion);
+  require(input.kind == FileKind::hex || (!arguments.input.empty() && !arguments.outputs.empty()),
+          "verify needs both --input and --output");
+  const auto [output_layout, input_layout] =
+      layouts_of(arguments, {output.kind, conversion.to()}, {input.kind, conversion.from()});
+  verify_dump(run, conversion, {input, output, input_layout, output_layout}, arguments.random, options);
+}
+
+void verify_op(Run& run, const Op& op, const std::vector<OpDump>& dumps, const RawLayout& layout,
+               const Tolerance& tolerance, std::vector<Path> hashed) {
+  for (const OpDump& dump : dumps) {
+    for (const auto& [name, file] : dump.outputs) hashed.push_back(TensorPath(file).file);
+  }
+  judge_files(run, hashed, [&] { return judge_op_dumps(op, dumps, layout, tolerance); });
+}
+
+void verify_own_case(Run& run, const Arguments& arguments, const JudgeOptions& options) {
+  require(!arguments.conversion.any_given() && arguments.input.empty(),
+          "an op's inputs are given as KEY=FILE, with no conversion and no --input");
+  const Op& op = find_op(arguments.words.front());
+  const auto words = std::span(arguments.words).subspan(1);
+  OpDump dump{read_case(op, words)};
+  for (const std::string& output : arguments.outputs) {
+    const std::size_t equals = std::filesystem::exists(output) ? std::string::npos : output.find('=');
+    const std::string name = equals == std::string::npos ? "out" : output.substr(0, equals);
+    require(dump.outputs.emplace(name, output.substr(equals + 1)).second, "--output gives {} twice", name);
+  }
+  std::vector<Path> inputs;
+  for (const auto& [key, value] : keys_of(words)) {
+    if (dump.c.tensors.contains(key))
+      inputs.push_back(is_tensor_file(value) ? TensorPath(value).file : Path(value));
+  }
+  verify_op(run, op, {dump}, layout_of(arguments.layout), options.tolerance, inputs);
+}
+
+void verify_pack(Run& run, const Arguments& arguments, const JudgeOptions& options) {
+  require(arguments.input.empty() && arguments.words.empty(), "a pack has its own inputs");
+  require(arguments.outputs.size() <= 1, "a pack has one --output");
+  const StimulusPack pack = read_pack(arguments.pack);
+  const Path where = arguments.outputs.empty() ? arguments.pack : arguments.outputs.front();
+  if (pack.conversion) {
+    // The same inputs may be held to another profile or mode.
+    const Conversion conversion =
+        arguments.conversion.any_given() ? arguments.conversion.resolve() : *pack.conversion;
+    require(conversion.from() == pack.conversion->from(), "the pack's inputs are {}",
+            pack.conversion->from().label());
+    const TensorPath input(pack.input);
+    const TensorPath output(std::filesystem::is_directory(where) ? find_tensor_file(where, "output") : where);
+    const RawLayout layout = layout_of(with_layout_of(arguments, pack, output.kind, conversion.to()).layout);
+    return verify_dump(run, conversion,
+                       {input, output, applicable(pack.layout, input.kind, conversion.from()), layout},
+                       arguments.random, options);
+  }
+  std::vector<OpDump> dumps;
+  for (const auto& [folder, c, outputs] : pack.cases) {
+    OpDump& dump = dumps.emplace_back(OpDump{c});
+    for (const std::string& name : outputs) dump.outputs[name] = find_tensor_file(where / folder, name);
+  }
+  RawLayout layout = layout_of(arguments.layout);
+  if (arguments.layout.byte_order.empty()) layout.byte_order = pack.layout.byte_order;
+  if (arguments.layout.packing.empty()) layout.packing = pack.layout.packing;
+  verify_op(run, *pack.op, dumps, layout, options.tolerance, {Path(arguments.pack) / "manifest.json"});
+}
+
+}  // namespace
+
+int vectors_command(const Arguments& arguments) {
+  require(arguments.words.empty() == arguments.conversion.any_given(),
+          "vectors needs a conversion or an op, and not both");
+  PackOptions options{"." + arguments.file_type, arguments.seed.value_or(1), arguments.exhaustive,
+                      layout_of(arguments.layout)};
+  if (arguments.words.empty()) {
+    require(!arguments.cases, "--cases is for ops");
+    fmt::print("{}\n", write_pack(arguments.out, arguments.conversion.resolve(), options));
+    fmt::print("then: exactile verify --pack {} --output FILE\n", arguments.out);
+    return 0;
+  }
+  require(!arguments.exhaustive, "--exhaustive is for conversions");
+  options.cases = arguments.cases.value_or(options.cases);
+  options.pins = keys_of(std::span(arguments.words).subspan(1));
+  fmt::print("{}\n", write_pack(arguments.out, find_op(arguments.words.front()), options));
+  fmt::print("then put each case's outputs, such as out.bin, in its folder, and: exactile verify --pack {}\n",
+             arguments.out);
+  return 0;
+}
+
+int verify_command(const Arguments& arguments) {
+  std::string name = arguments.outputs.empty() ? arguments.input + arguments.table + arguments.pack
+                                               : arguments.outputs.front();
+  Run run = begin_run(arguments, Path(name.substr(0, name.find_last_not_of('/') + 1)).filename().string());
+  const Waivers waivers = waivers_of(arguments);
+  {
+    ProgressLine line;
+    const JudgeOptions options{.progress = [&](double done) { line.show(done, run.label); },
+                               .tolerance = Tolerance::parse(arguments.tolerance),
+                               .waivers = waivers};
+    auto* verify = arguments.words.empty() ? verify_own_inputs : verify_own_case;
+    if (!arguments.pack.empty()) verify = verify_pack;
+    if (!arguments.table.empty()) verify = verify_table;
+    verify(run, arguments, options);
+  }
+  return finish_run(arguments, std::move(run), waivers);
+}
+
+}  // namespace exactile::cli

@@ -1,0 +1,104 @@
+// Users' libraries, as the tests of the command line meet them.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+
+#include "properties/judge/exactile_op.h"
+#include "properties/tests/e4m3fn.hpp"
+
+namespace {
+
+using exactile::Faults;
+using exactile::to_e4m3fn;
+using Out = std::uint8_t;
+using In = const std::uint32_t;
+
+void convert(In* in, Out* out, std::size_t count, const Faults& faults = {}) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = to_e4m3fn(in[i], faults);
+}
+
+bool has(In* in, std::size_t count, std::uint32_t bits) { return std::count(in, in + count, bits) != 0; }
+
+constexpr std::uint32_t kInfinity = 0x7F800000;
+
+/// float32 to bfloat16, with 16 bits of noise.
+std::uint16_t add_noise(std::uint32_t bits, std::uint32_t noise) {
+  return (bits & 0x7FFFFFFF) > kInfinity ? 0x7FC0 : (bits + (noise & 0xFFFF)) >> 16;
+}
+
+}  // namespace
+
+extern "C" {
+
+void sound(In* in, Out* out, std::size_t count) { convert(in, out, count); }
+void rounds_ties_away(In* in, Out* out, std::size_t count) { convert(in, out, count, {.ties_away = true}); }
+void saturates(In* in, Out* out, std::size_t count) { convert(in, out, count, {.saturates = true}); }
+void two_faults(In* in, Out* out, std::size_t count) {
+  convert(in, out, count, {.ties_away = true, .flushes = true});
+}
+
+void chatters(In* in, Out* out, std::size_t count) {
+  std::printf("%1000zu\n", count);
+  convert(in, out, count);
+}
+
+void crashes(In* in, Out* out, std::size_t count) {
+  if (has(in, count, kInfinity)) {
+    std::fputs("<b>infinite</b>\n", stderr);
+    std::abort();
+  }
+  convert(in, out, count);
+}
+
+void exits(In*, Out*, std::size_t) { _exit(0); }
+
+void hangs(In* in, Out* out, std::size_t count) {
+  while (has(in, count, kInfinity)) pause();
+  convert(in, out, count);
+}
+
+void reads_too_far(const volatile std::uint32_t* in, Out* out, std::size_t count) {
+  for (std::size_t i = 0; i < (count + 3) / 4 * 4; ++i) {
+    const std::uint32_t bits = in[i];
+    if (i < count) out[i] = to_e4m3fn(bits);
+  }
+}
+
+void skips_the_tail(In* in, Out* out, std::size_t count) { convert(in, out, count / 8 * 8); }
+
+void truncates_the_tail(In* in, Out* out, std::size_t count) {
+  const std::size_t body = count / 16 * 16;
+  convert(in, out, body);
+  convert(in + body, out + body, count - body, {.truncates = true});
+}
+
+void unpacks_low_first(const std::uint8_t* in, std::int8_t* out, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i)
+    out[i] = static_cast<std::int8_t>(((in[i / 2] >> i % 2 * 4 & 15) ^ 8) - 8);
+}
+
+void stochastic(In* in, std::uint16_t* out, std::size_t count) {
+  static std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed): tests are seeded
+  for (std::size_t i = 0; i < count; ++i) out[i] = add_noise(in[i], generator());
+}
+
+void stochastic_with_our_bits(In* in, std::uint16_t* out, std::size_t count, In* random) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = add_noise(in[i], random[i]);
+}
+
+void stochastic_with_half_the_noise(In* in, std::uint16_t* out, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) out[i] = add_noise(in[i], random() & 0x7FFF);
+}
+
+int op_overruns(const exactile_call* call) {
+  static_cast<volatile std::uint16_t*>(call->outputs[0].data)[call->outputs[0].count] = 0;
+  return EXACTILE_DONE;
+}
+
+int op_does_nothing(const exactile_call*) { return EXACTILE_DONE; }
+int op_declines(const exactile_call*) { return EXACTILE_DECLINED; }
+}

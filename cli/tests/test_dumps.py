@@ -1,0 +1,189 @@
+import json
+
+import numpy as np
+from test_support import CommandTest
+
+HALF = "--from float32 --to float16"
+DUMP = f"verify {HALF} --input x.bin --output y.bin --out r"
+
+
+def half(x):
+    with np.errstate(all="ignore"):
+        return x.astype(np.float16).view(np.uint16)
+
+
+def truncated(x):
+    y = half(x)
+    return y - (np.isfinite(x) & (np.abs(y.view(np.float16).astype(np.float32)) > np.abs(x)))
+
+
+class Dumps(CommandTest):
+    x = np.random.default_rng(1).standard_normal(20_001).astype(np.float32)
+
+    def verify(self, y, status=1, x=None, more=""):
+        (self.x if x is None else x).tofile(self.folder / "x.bin")
+        y.tofile(self.folder / "y.bin")
+        self.exactile(f"{DUMP} {more}", status=status)
+        (result,) = self.results("r")
+        return result
+
+    def only_finding(self, y, cause, words, x=None):
+        (finding,) = self.verify(y, x=x)["findings"]
+        self.assertEqual(finding["cause"], cause)
+        self.assertIn(words, finding["message"])
+        return finding
+
+    def test_it_says_what_a_dump_could_not_show(self):
+        x = (self.x.view(np.uint32) | 2).view(np.float32)
+        gaps = self.verify(half(x), 0, x)["evidence"]["unverified"]
+        self.assertIn("no ties present: tie rule unverified", gaps)
+        self.assertIn("no NaNs present: NaN handling unverified", gaps)
+
+    def test_every_wrong_element_of_a_long_dump_is_counted(self):
+        x = np.random.default_rng(2).standard_normal(1_000_000).astype(np.float32)
+        finding = self.only_finding(truncated(x), "truncation", "toward zero", x)
+        self.assertEqual(finding["count"], np.count_nonzero(truncated(x) != half(x)))
+        self.exactile("replay r", status=1)
+        self.verify(truncated(x), 0, x, "--tolerance neighbour")
+
+    def test_one_wrong_element_among_many_like_it(self):
+        x = np.random.default_rng(3).uniform(1, 1.001, 600_000).astype(np.float32)
+        y = half(x)
+        y[-7] ^= 1
+        (finding,) = self.verify(y, x=x)["findings"]
+        self.assertEqual((finding["count"], finding["witness"]["at"]), (1, "element 599993"))
+
+    def test_capture_errors_are_not_called_arithmetic(self):
+        y = half(self.x)
+        self.only_finding(y.byteswap(), "byte-order", "--byte-order")
+        self.verify(y.byteswap(), 0, more="--byte-order big")
+        self.only_finding(truncated(self.x).byteswap(), "byte-order", "--byte-order")
+        self.only_finding(y, "byte-order", "--input-byte-order", self.x.byteswap())
+        self.only_finding(np.roll(y, 3), "shifted", "3 elements late")
+        self.only_finding(np.roll(y.view(np.uint8), -1), "shifted", "1 byte early")
+        self.only_finding(np.append(np.delete(y, 9000), y[:1]), "shifted", "from about element 9000")
+        for fill in ([0, 0], [0xBEEF, 0xDEAD]):
+            filled = y.copy()
+            filled[15_000:16_000] = fill * 500
+            self.only_finding(filled, "unwritten", "from element 15000 to 15999")
+        self.only_finding(np.zeros_like(y), "unwritten", "untouched fill")
+        ordered = np.sort(self.x)
+        self.only_finding(
+            np.append(half(ordered)[:-500], np.zeros(500, np.uint16)), "unwritten", "500 outputs", ordered
+        )
+
+    def test_a_fill_beside_an_arithmetic_fault(self):
+        y = truncated(self.x)
+        y[-100:] = 0xFFFF
+        self.verify(y)
+        self.assertEqual(self.causes(), {"truncation", "unwritten"})
+
+    def test_faults_of_position(self):
+        y = half(self.x)
+        y[5::8] = truncated(self.x)[5::8]
+        self.only_finding(y, "position", "lane 5 of 8; there it truncates")
+        y = half(self.x)
+        y[-33:] = truncated(self.x)[-33:]
+        self.only_finding(y, "position", "only in the last")
+
+    def test_lengths_that_differ_never_pass(self):
+        self.x.tofile(self.folder / "x.bin")
+        for y, cause in (
+            (half(self.x)[:-1], "too short"),
+            (half(self.x)[:0], "too short"),
+            (np.tile(half(self.x), 2), "too long"),
+        ):
+            y.tofile(self.folder / "y.bin")
+            self.refused(DUMP, f"capture error: it is {cause}")
+        (self.folder / "x.bin").write_bytes(b"")
+        self.refused(DUMP, "no elements")
+
+    def test_arrays_in_different_orders(self):
+        x = self.x[:600].reshape(20, 30)
+        np.save(self.folder / "x.npy", np.asfortranarray(x))
+        np.savez(self.folder / "y.npz", x.astype(np.float16))
+        self.exactile(f"verify {HALF} --input x.npy --output y.npz")
+        np.savez(self.folder / "y.npz", x.astype(np.float16).reshape(30, 20))
+        self.refused(f"verify {HALF} --input x.npy --output y.npz", "shape [20, 30]")
+
+    def test_lines_of_input_output_and_flags(self):
+        lines = [f"{a:08X} {b:04X} 01\n" for a, b in zip(self.x.view(np.uint32), half(self.x), strict=True)]
+        (self.folder / "cases.txt").write_text("".join(lines))
+        for files in ("--input cases.txt", "--input cases.txt --output cases.txt"):
+            self.assertIn("exception flags present, and not judged", self.exactile(f"verify {HALF} {files}").stdout)
+        lines[7] = lines[7][:9] + "3cxZ 00\n"
+        (self.folder / "cases.txt").write_text("".join(lines))
+        self.assertIn(
+            "element 7, on line 8", self.exactile(f"verify {HALF} --input cases.txt --out r", status=1).stdout
+        )
+        self.assertEqual(self.causes(), {"unknown-bits"})
+        (self.folder / "cases.txt").write_text("".join(lines)[:-9])
+        self.refused(f"verify {HALF} --input cases.txt", "expected 3 words, found 1")
+
+
+class Packs(CommandTest):
+    def test_a_conversion(self):
+        self.exactile(f"vectors {HALF} --out p")
+        self.refused(f"vectors {HALF} --out p", "already holds a pack")
+        self.refused("verify --pack p", "no output.bin")
+        x = np.fromfile(self.folder / "p/input.bin", np.float32)
+        half(x).tofile(self.folder / "p/output.bin")
+        self.exactile("verify --pack p --out r")
+        self.assertNotIn("unverified", self.results("r")[0]["evidence"])
+        truncated(x).tofile(self.folder / "y.bin")
+        self.exactile("verify --pack p --output y.bin --out r", status=1)
+        self.assertEqual(self.causes(), {"truncation"})
+        x[::-1].tofile(self.folder / "p/input.bin")
+        self.refused("verify --pack p", "its hash differs")
+
+    def test_every_code_is_exhaustive(self):
+        self.exactile("vectors --from float16 --to int4 --type hex --packing high-first --out p")
+        self.exactile("verify --pack p --output p/expected.hex --out r")
+        self.assertEqual(self.results("r")[0]["evidence"]["kind"], "exhaustive")
+
+    def test_stochastic_rounding_with_our_bits_or_its_own(self):
+        self.exactile("vectors --from float32 --to bfloat16 --round stochastic --type npy --out p")
+        x, ours = np.load(self.folder / "p/input.npy"), np.load(self.folder / "p/random.npy")
+        own = np.random.default_rng(1).integers(0, 1 << 16, x.size)
+        for noise, more, causes in (
+            (ours, "--random p/random.npy", set()),
+            (own, "", set()),
+            (np.repeat(own, 4)[: x.size], "", {"stochastic-reuse"}),
+            (own | 0x4000, "", {"stochastic-bias"}),
+        ):
+            np.save(
+                self.folder / "y.npy",
+                np.where(np.isnan(x), 0x7FC0, (x.view(np.uint32) + noise) >> 16).astype(np.uint16),
+            )
+            self.exactile(f"verify --pack p --output y.npy --out r {more}", status=int(bool(causes)))
+            self.assertEqual(self.causes(), causes)
+
+    def test_every_op(self):
+        listed = self.exactile("list ops").stdout.splitlines()[1:]
+        for op in (line.split()[0] for line in listed if line[2] != " "):
+            self.exactile(f"vectors {op} --cases 3 --out {op}")
+            for expected in (self.folder / op).glob("*/expected-*"):
+                expected.rename(expected.with_name(expected.name.removeprefix("expected-")))
+            self.exactile(f"verify --pack {op}")
+            last = self.folder / op / "case-0002/out.bin"
+            last.write_bytes(bytes(byte ^ 0x44 for byte in last.read_bytes()))
+            self.exactile(f"verify --pack {op} --out r", status=1)
+            self.exactile("replay", "r/" + self.results("r")[0]["findings"][0]["replay"], status=1)
+
+    def test_an_op_on_inputs_that_we_did_not_make(self):
+        data, b = np.random.default_rng(1).standard_normal((2, 4096)).astype(np.float32)
+        np.save(self.folder / "data.npy", data)
+        np.save(self.folder / "b.npy", b)
+        for out, more, causes in (
+            (data / b, "", set()),
+            (np.nextafter(data / b, np.float32(0)), "", {"inexact-division"}),
+            (np.nextafter(data / b, np.float32(0)), "--tolerance quotient", set()),
+            (data * b, "--tolerance quotient", {"wrong-attribute"}),
+            (np.roll(data / b, 2), "", {"shifted"}),
+            (np.append((data / b)[:-96], np.zeros(96, np.float32)), "", {"unwritten"}),
+        ):
+            out.tofile(self.folder / "out.bin")
+            words = f"verify broadcast_inner data=data.npy b=b.npy --output out.bin --out r {more}"
+            self.exactile(words, status=int(bool(causes)))
+            self.assertEqual(self.causes(), causes)
+        self.assertEqual(len(json.loads((self.folder / "r/results.json").read_text())["input_hashes"]), 3)

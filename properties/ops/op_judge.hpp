@@ -1,0 +1,43 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/tensor_file.hpp"
+#include "properties/ops/op_diagnosis.hpp"
+#include "properties/ops/op_subject.hpp"
+#include "properties/ops/pins.hpp"
+
+namespace exactile {
+
+struct OpJudgeOptions {
+  std::uint64_t seed = 1;
+  bool full = false;  // ten times the cases, and the op's real-size examples
+  Tolerance tolerance;
+  std::map<std::string, std::string> pins;
+};
+
+/// Holds a subject to the reference on generated cases. Each finding has a shrunk case to replay.
+Result judge_op(const Op& op, const OpSubject& subject, const OpJudgeOptions& options = {});
+
+/// Runs one case. Empty if the subject is right, and nothing if it declines or the reference refuses.
+std::optional<std::vector<Finding>> judge_op_case(const Op& op, const OpSubject& subject, const OpCase& c,
+                                                  const Tolerance& tolerance);
+
+/// A case whose outputs were recorded elsewhere.
+struct OpDump {
+  OpCase c;
+  std::map<std::string, Path> outputs;
+};
+
+/// Every output of each case needs its file, or it is an InputError.
+Result judge_op_dumps(const Op& op, const std::vector<OpDump>& dumps, const RawLayout& layout,
+                      const Tolerance& tolerance);
+
+/// The result before any case. Throws an InputError if the tolerance means nothing for the op.
+Result begin_op_result(const Op& op, const std::string& subject, const Tolerance& tolerance);
+
+/// For a subject with no origin, the text holds the trial's outputs too.
+std::string op_call_replay(const OpTrial& trial, const SubjectOrigin& origin, const Tolerance& tolerance);
+Result replay_op_call(const nlohmann::json& file);
+
+}  // namespace exactile
