@@ -1,3 +1,5 @@
+add_subdirectory(subjects)
+
 add_executable(prove_matmul prove_matmul.cpp)
 target_link_libraries(prove_matmul PRIVATE exactile::proofs)
 if(EXACTILE_TESTS)
