@@ -5,8 +5,8 @@ target_link_libraries(exactile_core
 
 # A profile comes after the one that it extends.
 set(profiles
-  ml_dtypes pytorch onnx-19 onnx-19-nosaturate onnx-24 onnx-24-nosaturate cuda-satfinite glow
-  poplar-host poplar-device poplar-device-nanoo poplar-c600 poplar-software ascend)
+  ml_dtypes pytorch pytorch-2.13 numkong en_dtypes onnx-19 onnx-19-nosaturate onnx-24 onnx-24-nosaturate
+  cuda-satfinite glow poplar-host poplar-device poplar-device-nanoo poplar-c600 poplar-software ascend)
 list(TRANSFORM profiles REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/profiles/\\0.toml")
 exactile_embed(exactile_core profile_files ${profiles})
 
