@@ -6,6 +6,7 @@ include(CMakeDependentOption)
 option(EXACTILE_SUITE "Build the proofs, the suite and the command, which need Z3 and RapidCheck" ${PROJECT_IS_TOP_LEVEL})
 cmake_dependent_option(EXACTILE_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL} EXACTILE_SUITE OFF)
 option(EXACTILE_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(EXACTILE_PYTHON "Build the Python package for Python_EXECUTABLE, which needs nanobind" OFF)
 option(EXACTILE_INSTALL "Add the install rules and the .deb" ${PROJECT_IS_TOP_LEVEL})
 set(EXACTILE_UPSTREAM_VECTORS "" CACHE PATH "Folder with ipu/ and ascend/ test data; unset skips those tests")
 
@@ -26,6 +27,10 @@ if(EXACTILE_SUITE)
   add_subdirectory(proofs)
   add_subdirectory(cli)
   add_executable(exactile::exactile ALIAS exactile)
+endif()
+
+if(EXACTILE_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(EXACTILE_BENCHMARKS)

@@ -12,9 +12,9 @@ install(TARGETS ${libraries} EXPORT exactile ARCHIVE DESTINATION ${library_folde
   INCLUDES DESTINATION ${header_folder})
 install(DIRECTORY core reference simulator optimized proofs properties reports cli DESTINATION ${header_folder}
   FILES_MATCHING PATTERN *.hpp PATTERN *.h
-  REGEX "/(tests|profiles|machines|recorded|templates|program)$" EXCLUDE)
+  REGEX "/(tests|profiles|machines|recorded|templates|program|libfuzzer)$" EXCLUDE)
 # For C, which includes it by its own name.
-install(FILES properties/judge/exactile_op.h TYPE INCLUDE OPTIONAL)
+install(FILES properties/judge/exactile_op.h TYPE INCLUDE)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "core/definition_file.hpp"
 #include "core/names.hpp"
+#include "core/numbers.hpp"
 
 namespace exactile {
 
@@ -60,11 +59,9 @@ Format parse_own_format(std::string_view name) {
     };
     const auto number_before = [&](char mark) {
       const std::string_view digits = text_before(mark);
-      int number = 0;
-      const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-      require(error == std::errc{} && end == digits.data() + digits.size(), "'{}' is not a whole number",
-              digits.substr(0, 20));
-      return number;
+      const std::optional<int> number = parse_number<int>(digits);
+      if (!number) throw InputError("'{}' is not a whole number", digits.substr(0, 20));
+      return *number;
     };
     const std::string own_name(text_before(':'));
     require_plain_name(own_name);

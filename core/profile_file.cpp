@@ -1,13 +1,12 @@
 #include "core/profile_file.hpp"
 
-#include <xxhash.h>
-
 #include <map>
 #include <mutex>
 #include <sstream>
 
 #include "core/definition_file.hpp"
 #include "core/embedded.hpp"
+#include "core/hash.hpp"
 #include "core/own_format.hpp"
 
 namespace exactile {
@@ -179,8 +178,7 @@ class OwnProfiles {
                      {"covers", profile.rules->covers}};
     if (!profile.rules->rules.empty()) file.insert("rule", profile.rules->rules);
     profile.definition = (std::ostringstream() << file).str();
-    profile.name +=
-        fmt::format(":{:016x}", XXH3_64bits(profile.definition.data(), profile.definition.size()));
+    profile.name += fmt::format(":{:016x}", hash_text(profile.definition));
     const std::scoped_lock lock(mutex_);
     return by_name_.emplace(profile.name, profile).first->second;
   }

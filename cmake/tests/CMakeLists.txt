@@ -4,4 +4,5 @@ if(EXACTILE_INSTALL)
   # A sanitized library links only into a sanitized program.
   exactile_python_test(package.install test_install
     ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=${CMAKE_CXX_FLAGS_RELEASE} -O0")
+  exactile_python_test(nightly.packages test_packages)
 endif()

@@ -4,27 +4,12 @@
 
 #include <type_traits>
 
+#include "core/conversion_names.hpp"
 #include "core/error.hpp"
 #include "core/result_text.hpp"
 #include "properties/judge/judge.hpp"
 
 namespace exactile {
-
-/// A conversion by the names that the command line takes. A format or a profile may be a .toml file.
-struct ConversionNames {
-  std::string from;
-  std::string to;
-  std::string round;
-  bool saturate = false;
-  std::string profile;
-
-  Conversion resolve() const {
-    return Conversion(
-        {find_format(from), find_format(to),
-         round.empty() ? std::nullopt : std::optional(parse_name<Rounding>(round, "rounding mode")), saturate,
-         profile});
-  }
-};
 
 namespace detail {
 
@@ -63,12 +48,13 @@ template <class Function>
 testing::AssertionResult Conforms(Function function, const ConversionNames& names,
                                   const JudgeOptions& options = {}) {
   const Conversion conversion = names.resolve();
-  require(!conversion.needs_random_bits(),
-          "this function takes no random bits; judge stochastic rounding with a function_subject");
-  const Result result =
-      judge(conversion,
-            {function_subject("the function", detail::adapt(conversion, std::function(function)))}, options);
-  return testing::AssertionResult(verdict_of({result}) == Verdict::conforms) << "\n" << result_text(result);
+  Subject subject = function_subject("the function", detail::adapt(conversion, std::function(function)));
+  subject.takes_random_bits = false;
+  Run run{.results = {judge(conversion, {subject}, options)}};
+  apply_waivers(options.waivers, run);
+  return testing::AssertionResult(verdict_of(run.results) == Verdict::conforms)
+         << "\n"
+         << result_text(run.results[0]);
 }
 
 }  // namespace exactile
