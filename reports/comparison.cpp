@@ -12,8 +12,6 @@ namespace {
 using reports::is_judged;
 using reports::Results;
 
-/// Merged runs may hold one id for several subjects. Those are told apart by subject, and any others by id
-/// alone, since a subject's name changes with the CPU and with the file's name.
 std::map<std::string, Results> by_id(const Run& run) {
   std::map<std::string, Results> results;
   for (const Result& result : run.results) results[result.id].push_back(&result);
@@ -85,7 +83,8 @@ std::optional<std::pair<ChangeKind, std::string>> classify(const Result* before,
   return {{newly_waived, first_finding(*after)}};
 }
 
-/// Takes from `earlier` the result that `result` should be compared with.
+/// Takes from `earlier`, which all have its id, the result to compare `result` with. A subject's name changes
+/// with the CPU and the file, so it counts only where merged runs have one id for several subjects.
 const Result* take_partner(Results& earlier, const Result& result, bool is_only_one) {
   auto partner = std::ranges::find(earlier, result.subject, &Result::subject);
   if (is_only_one && earlier.size() == 1) partner = earlier.begin();
@@ -168,6 +167,7 @@ View changes_view(const Comparison& comparison) {
                       {"look", kLooks.at(groups.size())},
                       {"count", changes.size()},
                       {"open", is_news},
+                      {"printed", kind != ChangeKind::newly_covered},
                       {"rows", views_of(changes, row, kMostRows)},
                       {"more", left_out(changes.size(), kMostRows)},
                       {"rest", rest},

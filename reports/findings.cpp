@@ -108,6 +108,7 @@ FindingsSection findings_section(const Run& run) {
                        {"open", matters && cards.empty()},
                        {"result", result_view(*item.result)},
                        {"message", item.message()},
+                       {"matches", detail_of(*item.result, "matches profiles")},
                        {"documented", detail_of(*item.result, "documented finding")},
                        {"finding", item.finding != nullptr ? finding_view(*item.finding, run) : View()}});
     }
@@ -115,6 +116,7 @@ FindingsSection findings_section(const Run& run) {
                           {"cause", key.second},
                           {"status", status_view(standing)},
                           {"results", counted(results_among(items), "result")},
+                          {"other_results", unless_zero(results_among(items) - 1)},
                           {"first_id", items.front().result->id},
                           {"first_message", shortened(items.front().message(), 300)}};
     // The first screen turns to the documented faults only if there are no others.

@@ -93,6 +93,10 @@ Facts scope_of(const Run& run) {
   Facts facts = {{"Checked", abridged(parts, 9)},
                  {subjects.size() > 1 ? "Subjects" : "Subject", abridged(subjects, 3)},
                  {profiles.size() > 1 ? "Profiles" : "Profile", abridged(profiles, 5)}};
+  if (run_results.size() == 1) {
+    for (const char* name : {"summary", "matches profiles", "tolerated", "statistical test"})
+      facts.emplace_back(capitalised(name), shortened(detail_of(*run_results.front(), name), 400));
+  }
   std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
   facts.insert(facts.end(), run.meta.begin(), run.meta.end());
   return facts;
@@ -161,12 +165,14 @@ std::string sentence_of(const Run& run, Verdict verdict, std::uint64_t judged) {
   return text + ".";
 }
 
-/// "Conforms" never stands alone if it took a waiver or a tolerance.
-std::string qualifier_of(const Run& run) {
-  Texts parts;
-  if (count_of(run, Status::waived) > 0) parts.emplace_back("with waivers");
-  if (Tally(run, tolerance_of).results() > 0) parts.emplace_back("within a tolerance");
-  return joined(parts, " and ");
+/// "Conforms" never stands alone if it took a waiver or a tolerance, or is true of one shard only.
+std::string headline_of(const Run& run, Verdict verdict) {
+  if (verdict != Verdict::conforms) return capitalised(name_of(verdict));
+  const bool is_tolerant = Tally(run, tolerance_of).results() > 0;
+  std::string text = is_tolerant ? "Conforms within a tolerance" : "Conforms";
+  if (count_of(run, Status::waived) > 0)
+    text = is_tolerant ? "Accepted only with waivers and a tolerance" : "Accepted only with waivers";
+  return run.shard.count > 1 ? text + ", in this shard" : text;
 }
 
 }  // namespace
@@ -197,11 +203,11 @@ View overview_view(const Run& run) {
                      {"share", percent(count, judged.size())}});
   }
 
-  const std::string qualifier = verdict == Verdict::conforms ? qualifier_of(run) : "";
+  const std::string headline = headline_of(run, verdict);
   constexpr std::array kLooks = {Status::pass, Status::fail, Status::unknown};
-  const Status look = qualifier.empty() ? kLooks.at(static_cast<std::size_t>(verdict)) : Status::waived;
-  return {{"verdict", capitalised(name_of(verdict))},
-          {"qualifier", qualifier},
+  const bool is_qualified = headline != capitalised(name_of(verdict));
+  const Status look = is_qualified ? Status::waived : kLooks.at(static_cast<std::size_t>(verdict));
+  return {{"verdict", headline},
           {"look", name_of(look)},
           {"sentence", sentence_of(run, verdict, judged.size())},
           {"scope", facts_view(scope_of(run))},

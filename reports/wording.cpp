@@ -70,22 +70,16 @@ std::string url_encoded(std::string_view text) {
 
 std::string family_of(const Result& result) { return result.id.substr(0, result.id.find('/')); }
 
-namespace {
-
-const std::map<std::string_view, std::string> kFamilyNouns = {
-    {"convert", "conversion"}, {"op", "op check"},         {"law", "law"},
-    {"proof", "proof"},        {"model", "modelled path"}, {"recorded", "recording"},
-    {"fuzz", "fuzz campaign"}, {"fault", "seeded fault"},  {"tiler", "tiler check"}};
-
-}  // namespace
-
 std::string family_noun(const std::string& family) {
-  return kFamilyNouns.contains(family) ? kFamilyNouns.at(family) : family + " check";
+  static const std::map<std::string_view, const char*> kNouns = {
+      {"convert", "conversion"}, {"law", "law"},
+      {"proof", "proof"},        {"model", "modelled path"},
+      {"recorded", "recording"}, {"fuzz", "fuzz campaign"},
+      {"fault", "seeded fault"}};
+  return kNouns.contains(family) ? kNouns.at(family) : family + " check";
 }
 
-std::string family_title(const std::string& family) {
-  return kFamilyNouns.contains(family) ? capitalised(family_noun(family)) + "s" : family;
-}
+std::string family_title(const std::string& family) { return capitalised(family_noun(family)) + "s"; }
 
 std::string pair_of(const Result& result) {
   if (!result.id.starts_with("convert/")) return "";
