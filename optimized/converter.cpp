@@ -5,12 +5,42 @@
 #include "core/error.hpp"
 
 namespace exactile {
+namespace {
+
+bool is_general(const CastLoop& loop) { return std::string_view(loop.path) == "general"; }
+
+/// Two fast loops beat the general one, and a 16-bit source often has them: exactly to float32, and on from
+/// there.
+void add_loops(const Cast& cast, const SimdTarget& target, std::vector<CastLoop>& loops) {
+  static const Format float32 = find_format("float32");
+  loops.push_back(make_cast_loop(cast, target));
+  // Flushing, hybrid rounding and NaN payloads read the source's own bits.
+  if (!is_general(loops.back()) || cast.from.bits != 16 || !holds_exactly(cast.from, float32) ||
+      cast.policy.flushes_inputs() || cast.policy.rounding == Rounding::hybrid ||
+      cast.policy.nan_bits != NanBits::quiet) {
+    return;
+  }
+  const CastLoop first = make_cast_loop(default_cast(cast.from, float32), target);
+  const CastLoop second = make_cast_loop({float32, cast.to, cast.policy}, target);
+  if (is_general(first) || is_general(second)) return;
+  loops.back() = first;
+  loops.push_back(second);
+}
+
+}  // namespace
 
 Converter::Converter(const Conversion& conversion, const SimdTarget& target)
     : in_bytes_(conversion.from().bytes()),
       out_bytes_(conversion.to().bytes()),
       needs_random_bits_(conversion.needs_random_bits()) {
-  for (const Cast& step : conversion.steps()) loops_.push_back(make_cast_loop(step, target));
+  for (const Cast& step : conversion.steps()) add_loops(step, target, loops_);
+}
+
+Converter::Converter(const Cast& cast, const SimdTarget& target)
+    : in_bytes_(cast.from.bytes()),
+      out_bytes_(cast.to.bytes()),
+      needs_random_bits_(cast.policy.rounding == Rounding::stochastic) {
+  add_loops(cast, target, loops_);
 }
 
 void Converter::operator()(const Elements& elements) const {

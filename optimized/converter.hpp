@@ -12,6 +12,8 @@ namespace exactile {
 class Converter {
  public:
   explicit Converter(const Conversion& conversion, const SimdTarget& target = best_simd_target());
+  /// For a kernel's own cast, which needs none of a conversion's checks.
+  Converter(const Cast& cast, const SimdTarget& target);
 
   /// Touches exactly `count` elements of each buffer. Stochastic rounding needs `random`.
   void operator()(const Elements& elements) const;
@@ -19,7 +21,7 @@ class Converter {
   int in_bytes() const { return in_bytes_; }
   int out_bytes() const { return out_bytes_; }
   bool needs_random_bits() const { return needs_random_bits_; }
-  /// Which loop does the last step: instruction, table, halve, fold, narrow or general.
+  /// Which loop does the last step: instruction, table, halves, halve, fold, narrow or general.
   const char* path() const { return loops_.back().path; }
 
  private:

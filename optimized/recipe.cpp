@@ -97,6 +97,7 @@ void set_specials(Recipe& recipe, const Cast& cast, int lane_bits) {
 
   recipe.on_zero = policy.zero == OnZero::smallest ? 0 : nan[0];
   recipe.on_underflow = policy.underflow == OnUnderflow::smallest ? 0 : nan[0];
+  recipe.overflows_unrounded = !to.has_zero && policy.overflow == OnOverflow::nan;
   recipe.rejects_negatives = policy.negative != OnNegative::magnitude;
 }
 
@@ -107,13 +108,13 @@ void set_narrowing(Recipe& recipe, const Format& from, const Format& to) {
   recipe.largest_plain = std::min(largest_as_source, from.largest_code());
 }
 
-/// Float to float, dropping bits in every binade, without random bits.
+/// Float to float, dropping bits in every binade.
 bool is_narrowing(const Cast& cast) {
   const auto& [from, to, policy] = cast;
   return from.specials == Specials::ieee && from.bits == 8 * from.bytes() && from.bits >= 16 &&
          to.family == Family::floating && to.has_zero && to.bytes() < from.bytes() &&
          to.mantissa_bits < from.mantissa_bits && to.min_exponent() >= from.min_exponent() &&
-         to.min_exponent() <= from.max_exponent() && policy.rounding != Rounding::stochastic;
+         to.min_exponent() <= from.max_exponent();
 }
 
 /// The cast from the top half of the source, where the last bit says whether the bottom half had any set.
@@ -151,11 +152,15 @@ Recipe make_recipe(const Cast& cast, int lane_bits) {
 
 CoreProgram core_program(const Cast& cast) {
   const int bits = cast.from.bits;
+  const int lane_bits = bits > 32 || cast.to.bits > 32 ? 64 : 32;
+  // Stochastic rounding reads the whole fraction, and its random bits need lanes of 32.
+  if (cast.policy.rounding == Rounding::stochastic)
+    return {bits == 32 && is_narrowing(cast) ? CorePath::narrow : CorePath::general, lane_bits,
+            make_recipe(cast, lane_bits)};
   if (bits == 32 && is_halving(cast)) return {CorePath::halve, 16, make_recipe(folded(cast), 16)};
   if (can_fold(cast)) return {CorePath::fold, bits / 2, make_recipe(folded(cast), bits / 2)};
   if (is_narrowing(cast) && 2 * cast.to.bytes() == cast.from.bytes())
     return {CorePath::narrow, bits, make_recipe(cast, bits)};
-  const int lane_bits = bits > 32 || cast.to.bits > 32 ? 64 : 32;
   return {CorePath::general, lane_bits, make_recipe(cast, lane_bits)};
 }
 

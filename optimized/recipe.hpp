@@ -56,6 +56,7 @@ struct Recipe {
   // For a target without zero.
   std::uint64_t on_zero;
   std::uint64_t on_underflow;
+  bool overflows_unrounded;
   bool rejects_negatives;
 
   // For `narrow`.

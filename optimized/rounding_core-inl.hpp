@@ -37,7 +37,7 @@ V by_sign(const typename V::Mask& negative, const BySign& values) {
 }
 
 template <class V>
-typename V::Mask takes_upper(const Recipe& r, const Position<V>& position, const typename V::Mask& negative) {
+V::Mask takes_upper(const Recipe& r, const Position<V>& position, const typename V::Mask& negative) {
   // Flipping the top bits makes the comparison signed, which is the one that SSE and AVX2 have.
   constexpr std::uint64_t kTop = std::uint64_t{1} << (V::kBits - 1);
   const BySign flipped = {r.threshold[0] ^ kTop, r.threshold[1] ^ kTop};
@@ -68,12 +68,27 @@ V nan_code(const Recipe& r, const V& magnitude, const typename V::Mask& negative
                                  : select(payload == 0, V(r.on_empty_payload), code | payload);
 }
 
-/// Rounds a position in a floating-point target, for an IEEE-like source that fills the lane.
 template <class V>
-V finish_narrowing(const Recipe& r, const Position<V>& position, const V& input,
-                   const typename V::Mask& is_large) {
+V chosen_rank(const Recipe& r, const Position<V>& position, const typename V::Mask& negative) {
+  return position.rank - ones(takes_upper(r, position, negative));
+}
+
+template <class V>
+V random_rank(const Recipe& r, const Position<V>& position, const V& random) {
+  return position.rank -
+         ones(above(position.fraction, (random << (V::kBits - r.random_bits)) ^ ~std::uint64_t{0}));
+}
+
+/// A significand with `places` bits past the rank, however many those are.
+template <class V>
+Position<V> position_of(const V& significand, const V& places) {
+  return {significand >> places, significand << (V(V::kBits) - places) | significand >> (places - V::kBits)};
+}
+
+/// Encodes a rounded rank in a floating-point target, for an IEEE-like source that fills the lane.
+template <class V>
+V finish_narrowing(const Recipe& r, const V& rank, const V& input, const typename V::Mask& is_large) {
   const auto negative = less(input, V(0));
-  const V rank = position.rank - ones(takes_upper(r, position, negative));
   const V code = signed_code(r, flushed(rank, r.to.flush_below), negative);
   return if_any(is_large, code, [&] {
     const V magnitude = input & r.from.magnitude_mask;
@@ -84,19 +99,32 @@ V finish_narrowing(const Recipe& r, const Position<V>& position, const V& input,
   });
 }
 
-/// The short way: less an offset, the source's magnitude is the target's rank with
-/// extra bits, and each binade below the target's normal range has one more.
-template <class V>
-V narrow(const Recipe& r, const V& input) {
+/// The short way: less an offset, the source's magnitude is the target's rank with extra bits, and each
+/// binade below the target's normal range has one more. `round(long_rank, extra bits)` gives the rank.
+template <class V, class Round>
+V narrow_by(const Recipe& r, const V& input, Round round) {
   const int mantissa_bits = r.from.mantissa_bits;
   const V magnitude = flushed(input & r.from.magnitude_mask, r.from.flush_below);
   const V field = least(most(magnitude >> mantissa_bits, V(1)), V(r.target_lowest_field));
   const V long_rank = magnitude + (std::uint64_t{1} << mantissa_bits) - (field << mantissa_bits);
-  // From two places past the significand on, every fraction is a little above zero, and rounds alike.
-  const V places =
-      least(V(r.target_lowest_field + mantissa_bits - r.to.mantissa_bits) - field, V(mantissa_bits + 2));
-  const auto [rank, fraction] = split(long_rank, places);
-  return finish_narrowing<V>(r, {rank, fraction}, input, less(V(r.largest_plain), magnitude));
+  const V places = V(r.target_lowest_field + mantissa_bits - r.to.mantissa_bits) - field;
+  return finish_narrowing<V>(r, round(long_rank, places), input, less(V(r.largest_plain), magnitude));
+}
+
+template <class V>
+V narrow(const Recipe& r, const V& input) {
+  return narrow_by(r, input, [&](const V& long_rank, const V& places) {
+    // From two places past the significand on, every fraction is a little above zero, and rounds alike.
+    const auto [rank, fraction] = split(long_rank, least(places, V(r.from.mantissa_bits + 2)));
+    return chosen_rank<V>(r, {rank, fraction}, less(input, V(0)));
+  });
+}
+
+template <class V>
+V narrow_at_random(const Recipe& r, const V& input, const V& random) {
+  return narrow_by(r, input, [&](const V& long_rank, const V& places) {
+    return random_rank(r, position_of(long_rank, places), random);
+  });
 }
 
 /// The top half of an input, with a last bit that says whether the bottom half had any set.
@@ -109,7 +137,14 @@ V fold(const V& high, const V& low) {
 template <class V>
 V halve(const Recipe& r, const V& high, const V& low) {
   const V rank = high & r.from.magnitude_mask;
-  return finish_narrowing<V>(r, {rank, low}, fold(high, low), less(V(r.to.largest_rank[0] - 1), rank));
+  const auto is_large = less(V(r.to.largest_rank[0] - 1), rank);
+  const auto negative = less(high, V(0));
+  const auto in_full = [&] {
+    return finish_narrowing<V>(r, chosen_rank<V>(r, {rank, low}, negative), fold(high, low), is_large);
+  };
+  if (r.to.flush_below != 0 || r.to.drops_zero_sign) return in_full();
+  // Below the largest value no carry reaches the sign, so it can stay in place.
+  return if_any(is_large, chosen_rank<V>(r, {high, low}, negative), in_full);
 }
 
 /// `exponent` is the weight of the significand's last bit.
@@ -168,13 +203,13 @@ Position<V> locate(const Recipe& r, const Magnitude<V>& x) {
   }
   // Only stochastic rounding needs more of a small fraction than that it is not zero.
   if (r.rounding != Rounding::stochastic) places = least(places, V(V::kBits + 1));
-  return {base + (x.significand >> places),
-          x.significand << (V(V::kBits) - places) | x.significand >> (places - V::kBits)};
+  const auto [rank, fraction] = position_of(x.significand, places);
+  return {base + rank, fraction};
 }
 
 /// Ascend's hybrid rounding, outside exponents -3..3: the threshold comes from the input's own last bits.
 template <class V>
-typename V::Mask hybrid_takes_upper(const Recipe& r, const Magnitude<V>& x, const V& fraction) {
+V::Mask hybrid_takes_upper(const Recipe& r, const Magnitude<V>& x, const V& fraction) {
   const V mantissa = x.significand >> (V::kBits - 1 - r.from.mantissa_bits);
   const V threshold =
       r.from.mantissa_bits == 23 ? mantissa << (V::kBits - 14) : (mantissa << 1 | 1) << (V::kBits - 2);
@@ -184,14 +219,11 @@ typename V::Mask hybrid_takes_upper(const Recipe& r, const Magnitude<V>& x, cons
 template <class V>
 V rounded_rank(const Recipe& r, const Magnitude<V>& x, const typename V::Mask& negative, const V& random) {
   const Position<V> position = locate(r, x);
-  if (r.rounding == Rounding::stochastic) {
-    return position.rank -
-           ones(above(position.fraction, (random << (V::kBits - r.random_bits)) ^ ~std::uint64_t{0}));
-  }
-  const V step = ones(takes_upper(r, position, negative));
-  if (r.rounding != Rounding::hybrid) return position.rank - step;
-  const V hybrid_step = ones(hybrid_takes_upper(r, x, position.fraction));
-  return position.rank - select(above(x.exponent + 3, V(6)), hybrid_step, step);
+  if (r.rounding == Rounding::stochastic) return random_rank(r, position, random);
+  const V rank = chosen_rank(r, position, negative);
+  if (r.rounding != Rounding::hybrid) return rank;
+  return select(above(x.exponent + 3, V(6)),
+                position.rank - ones(hybrid_takes_upper(r, x, position.fraction)), rank);
 }
 
 template <class V>
@@ -215,8 +247,9 @@ V convert(const Recipe& r, const V& input, const V& random) {
 
   V result = encode(r, rank, negative);
   if (!r.to.wraps) {
+    const V top = r.overflows_unrounded ? x.exponent - ones(!(x.significand << 1 == 0)) : x.exponent;
     const auto overflows =
-        less(V(r.to.max_exponent), x.exponent) | above(rank, by_sign<V>(negative, r.to.largest_rank));
+        less(V(r.to.max_exponent), top) | above(rank, by_sign<V>(negative, r.to.largest_rank));
     result = select(overflows, by_sign<V>(negative, r.on_overflow), result);
   }
   const auto without_zero = [&](V value) {

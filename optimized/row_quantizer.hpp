@@ -5,15 +5,17 @@
 
 #include "core/ops/scatter.hpp"
 #include "optimized/converter.hpp"
+#include "optimized/simd/op_loops.hpp"
 
 namespace exactile {
 
-/// The scatter's arithmetic: widen, scale, add the zero point, narrow. It chains the conversion and broadcast
+/// The scatter's arithmetic: widen, scale, add the zero point, narrow. It chains two
 /// loops through a buffer that stays in the first-level cache.
 class RowQuantizer {
  public:
   /// Scales and zero points as float32.
   struct Channels {
+    std::int64_t columns = 0;
     std::vector<float> scales;
     std::vector<float> zero_points;
   };
@@ -31,9 +33,7 @@ class RowQuantizer {
            const std::byte* in, std::byte* out) const;
 
   const SimdTarget& target_;
-  Operation scaling_;
-  Arithmetic arithmetic_;
-  Converter widen_updates_;
+  simd::ChannelRule rule_;
   Converter widen_scales_;
   std::optional<Converter> widen_zero_points_;
   Converter narrow_;

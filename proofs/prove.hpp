@@ -100,6 +100,6 @@ Replay replay(const Proof& proof, const Witness& witness, const Replay::Chooser&
 
 /// The integer type of a body's context.
 template <class Context>
-using IntOf = typename std::remove_reference_t<Context>::Int;
+using IntOf = std::remove_reference_t<Context>::Int;
 
 }  // namespace exactile::proofs

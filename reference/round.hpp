@@ -90,6 +90,10 @@ Outcome round(const Exact<Int>& x, const Format& format, const Policy& policy, D
   }
 
   const Bracket<Int> b = bracket(x, format);
+  // ONNX's unsaturated cast to E8M0 holds the input itself to the range, at the top as at the bottom.
+  if (!format.has_zero && policy.overflow == OnOverflow::nan && binade == format.max_exponent() &&
+      b.remainder != 0)
+    return overflow_outcome(format, policy, negative);
   const Int rank = b.below + (takes_upper(b, negative, rounding, dither) ? 1 : 0);
   if (rank > largest_rank(format, negative) && !wraps) return overflow_outcome(format, policy, negative);
   const auto kept = static_cast<Code>(rank & ~Code{0});

@@ -41,9 +41,9 @@ class Widener {
  public:
   Widener(const Format& from, const SimdTarget& target, const Format& precision = float32()) {
     const bool rounds = precision != float32() && from != precision;
-    if (rounds) steps_.emplace_back(Conversion({from, precision}), target);
+    if (rounds) steps_.emplace_back(default_cast(from, precision), target);
     if (rounds || from != float32())
-      steps_.emplace_back(Conversion({rounds ? precision : from, float32()}), target);
+      steps_.emplace_back(default_cast(rounds ? precision : from, float32()), target);
   }
 
   int bytes() const { return steps_.empty() ? 4 : steps_.front().in_bytes(); }
@@ -160,8 +160,10 @@ template <class FindScales>
 void quantize_blocks(const Launch& launch, const Blocked& op, const Cast& to_element, Scaling scaling,
                      const BlockOutputs& out, FindScales find_scales) {
   const Widener widen(op.x.format, launch.target);
-  const Converter narrow(Conversion::of(to_element), launch.target);
+  const Converter narrow(to_element, launch.target);
+  const float limit = simd::largest_value(to_element.to);
   tensors_of(op, out).map(launch.device, [&](const Slice<Index>& rows, const auto& from, const auto& to) {
+    const DefaultFloatMode mode;
     Scratch scratch;
     std::vector<float> operands;
     for_each_batch(op.blocking, rows, kChunk, [&](const Batch& batch) {
@@ -175,7 +177,7 @@ void quantize_blocks(const Launch& launch, const Blocked& op, const Cast& to_ele
       batch.for_each_chunk([&](const BlockSpan& chunk, Index offset) {
         if (batch.span.count > kChunk) values = widen(from[0] + offset * widen.bytes(), chunk.count, scratch);
         std::byte* scaled = scratch.next();
-        simd::scale_blocks(launch.target, scaling, chunk, values, operands.data(), scaled);
+        simd::scale_blocks(launch.target, scaling, chunk, values, operands.data(), scaled, limit);
         narrow({scaled, to[0] + offset, static_cast<std::size_t>(chunk.count)});
       });
     });
@@ -230,6 +232,7 @@ void apply_scales(const Launch& launch, const Op& op, const Format& precision,
   tensors_of(op, out_format, out)
       .map(launch.device, [&](const Slice<Index>& rows, const auto& from, const auto& to) {
         Scratch scratch;
+        const DefaultFloatMode mode;
         Operands operands;
         for_each_batch(op.blocking, rows, 8 * kChunk, [&](const Batch& batch) {
           widen_scales.fill(from[1] + batch.scale_offset * widen_scales.bytes(), batch.scales,
@@ -273,7 +276,7 @@ RowPlan<Index> plan_for(const BlockDequantize& op, const Machine& machine) {
 
 void mx_quantize(const Launch& launch, const MxQuantize& op, const BlockOutputs& out) {
   quantize_blocks(launch, op, op.to_element,
-                  op.format == MxFormat::mxint8 ? Scaling::divide : Scaling::multiply, out,
+                  op.format == MxFormat::mxint8 ? Scaling::divide : Scaling::multiply_and_clamp, out,
                   [&](Index count, float* maxima, std::byte* codes) {
                     simd::mx_scales(launch.target, op, count, maxima, codes);
                   });
@@ -284,7 +287,7 @@ void nvfp4_quantize(const Launch& launch, const Nvfp4Quantize& op, const BlockOu
                       ? find_tensor_scale(launch, op)
                       : std::bit_cast<float>(static_cast<std::uint32_t>(given_tensor_scale(op)));
   std::memcpy(out.tensor_scale, &g, sizeof g);
-  quantize_blocks(launch, op, op.to_element, Scaling::multiply, out,
+  quantize_blocks(launch, op, op.to_element, Scaling::multiply_and_clamp, out,
                   [&](Index count, float* maxima, std::byte* codes) {
                     simd::nvfp4_scales(launch.target, g, count, maxima, codes);
                   });
@@ -293,7 +296,7 @@ void nvfp4_quantize(const Launch& launch, const Nvfp4Quantize& op, const BlockOu
 void quantize_linear(const Launch& launch, const QuantizeLinear& op, std::byte* out) {
   // Float32 is wide enough that its quotient rounds to either narrower precision as if once.
   const Widener round_quotient(float32(), launch.target, op.precision);
-  const Converter narrow(Conversion::of(op.to_element), launch.target);
+  const Converter narrow(op.to_element, launch.target);
   const Scaling shift = op.to_element.to.is_integer() ? Scaling::round_and_add : Scaling::add;
   apply_scales(launch, op, op.precision, std::nullopt, op.to_element.to, out,
                [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
@@ -308,7 +311,7 @@ void quantize_linear(const Launch& launch, const QuantizeLinear& op, std::byte* 
 
 void dequantize(const Launch& launch, const BlockDequantize& op, std::byte* out) {
   std::optional<Converter> narrow;
-  if (op.to != float32()) narrow.emplace(Conversion({float32(), op.to}), launch.target);
+  if (op.to != float32()) narrow.emplace(default_cast(float32(), op.to), launch.target);
   apply_scales(launch, op, float32(), op.tensor_scale, op.to, out,
                [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
                    Scratch& scratch, std::byte* to) {

@@ -1,6 +1,7 @@
 #include "optimized/kernels/ops.hpp"
 #include "optimized/kernels/plans.hpp"
 #include "optimized/row_quantizer.hpp"
+#include "optimized/simd/float_mode.hpp"
 #include "simulator/staging.hpp"
 
 namespace exactile {
@@ -36,6 +37,7 @@ class ScatterCore {
   }
 
   void run() {
+    const DefaultFloatMode mode;
     const ScatterTiles<Index>& tile = plan_.tiles;
     core_.scalar().field("the loop size", plan_.chunk_field, kMaxElements);
     if (tile.columns <= 0) return;

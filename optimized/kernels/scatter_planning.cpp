@@ -128,7 +128,7 @@ Plan plan_for(const Scatter& op, Planner planner, const Machine& machine) {
       3 * op.in.updates.size() / std::max<Index>(machine.min_bytes_per_core / 4, 1), 1, machine.cores);
   return plan_balanced_scatter<Index>(
       shape, host,
-      {shape.slabs() % host.cores == 0 || shape.slabs() > 16 * host.cores ? 1 : shape.slabs(), 1,
+      {shape.slabs() % host.cores == 0 || shape.slabs() > 16 * host.cores ? 1 : shape.slabs(), shape.slabs(),
        shape.slab_rows(), shape.channels, 64});
 }
 

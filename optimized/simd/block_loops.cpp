@@ -74,7 +74,8 @@ EXACTILE_LOOP void scale_all(const BlockSpan& span, const std::byte* in, const f
                              std::byte* out, Apply apply) {
   const auto over = [=, span_end = span.count](Index begin, Index end, auto operand_at) {
     for_each_spilling_vector(begin, end, span_end, [&](Index i, Index count) {
-      store_floats<float>(apply(load_floats<float>(in, i, count), operand_at(i)), out, i, count);
+      __builtin_prefetch(in + 4 * (span_end + i));  // the next span, if the values are the caller's own
+      store_some(apply(load_floats<float>(in, i, count), operand_at(i)), FloatTag{}, out + 4 * i, count);
     });
   };
   if (span.blocking.width == 1) {
@@ -88,20 +89,30 @@ EXACTILE_LOOP void scale_all(const BlockSpan& span, const std::byte* in, const f
 }
 
 void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* in, const float* operands,
-                       std::byte* out) {
+                       std::byte* out, float limit) {
   const auto run = [&](auto apply) { scale_all(span, in, operands, out, apply); };
   switch (scaling) {
-    case Scaling::multiply: return run([](Floats x, Floats y) { return hn::Mul(x, y); });
-    case Scaling::divide: return run([](Floats x, Floats y) { return hn::Div(x, y); });
-    case Scaling::add: return run([](Floats x, Floats y) { return hn::Add(x, y); });
-    case Scaling::subtract: return run([](Floats x, Floats y) { return hn::Sub(x, y); });
-    case Scaling::round_and_add: return run([](Floats x, Floats y) { return hn::Add(hn::Round(x), y); });
+    case Scaling::multiply: return run([](Floats x, Floats y) { return one_nan(hn::Mul(x, y)); });
+    case Scaling::divide: return run([](Floats x, Floats y) { return one_nan(hn::Div(x, y)); });
+    case Scaling::add: return run([](Floats x, Floats y) { return one_nan(hn::Add(x, y)); });
+    case Scaling::subtract: return run([](Floats x, Floats y) { return one_nan(hn::Sub(x, y)); });
+    case Scaling::round_and_add:
+      return run([](Floats x, Floats y) { return one_nan(hn::Add(hn::Round(x), y)); });
+    case Scaling::multiply_and_clamp:
+      return run([high = splat(limit), low = splat(-limit)](Floats x, Floats y) {
+        const Floats product = hn::Mul(x, y);
+        return hn::Max(hn::Min(hn::IfThenElseZero(hn::Eq(product, product), product), high), low);
+      });
   }
 }
 
 Bits bits_at(const float* values) { return Bits::from_bits(hn::LoadU(FloatTag{}, values)); }
 
-// Magnitudes are compared as integers, which puts NaN last.
+/// Magnitudes are compared as integers, which puts NaN last.
+void raise(float* entries, Bits magnitudes) {
+  hn::StoreU(most(bits_at(entries), magnitudes).as<float>(), FloatTag{}, entries);
+}
+
 EXACTILE_LOOP void raise_maxima_loop(const BlockSpan& span, const std::byte* in, float* maxima) {
   const auto over = [in, span_end = span.count](Index begin, Index end, auto take) {
     const auto magnitudes = [&](Index i, Index count) {
@@ -114,18 +125,27 @@ EXACTILE_LOOP void raise_maxima_loop(const BlockSpan& span, const std::byte* in,
                                       magnitudes(i, std::min(kFloats, span_end - i)).raw)));
   };
   if (span.blocking.width == 1) {
-    return for_each_run(span, [&](Index begin, Index end, Index scale) {
-      Bits largest = Bits::from_bits(splat(maxima[scale]));
+    // Blocks that are being given scales share none, so their entries are consecutive.
+    float* entries = maxima + (span.blocking.scale_of(span.first) - span.first_scale);
+    VectorALane runs;
+    Index waiting = 0;
+    const auto flush = [&] {
+      raise(entries, Bits::from_bits(reduce_each(runs, [](Floats a, Floats b) {
+              return most(Bits::from_bits(a), Bits::from_bits(b)).as<float>();
+            })));
+      entries += std::exchange(waiting, 0);
+    };
+    for_each_run(span, [&](Index begin, Index end, Index) {
+      Bits largest = 0;
       over(begin, end, [&](Index, Bits x) { largest = most(largest, x); });
-      maxima[scale] = std::bit_cast<float>(
-          hn::GetLane(hn::MaxOfLanes(hn::RebindToSigned<FloatTag>{}, largest.as_signed())));
+      runs[waiting++] = largest.as<float>();
+      if (waiting == kFloats) flush();
     });
+    std::fill(runs.begin() + waiting, runs.end(), splat(0));
+    return flush();
   }
   for_each_line(span, [&](Index begin, Index end, Index scale) {
-    over(begin, end, [&](Index i, Bits x) {
-      float* entries = maxima + scale + (i - begin);
-      hn::StoreU(most(bits_at(entries), x).as<float>(), FloatTag{}, entries);
-    });
+    over(begin, end, [&](Index i, Bits x) { raise(maxima + scale + (i - begin), x); });
   });
 }
 
@@ -145,17 +165,14 @@ EXACTILE_LOOP void mx_scales_loop(const MxQuantize& op, Index count, float* maxi
   const MxElement& element = element_of(op.format);
   const MxRecipe recipe = make_mx_recipe(element, op.rule);
   const bool is_integer = element.format.is_integer();
-  const Code hidden = Code{1} << element.precision_bits;
-  const float largest =
-      static_cast<float>((hidden | (element.format.largest_code() & (hidden - 1))) << element.max_exponent) /
-      static_cast<float>(hidden);
-  const Floats before = splat(op.rule == ScaleRule::rceil ? 1 / largest : 1);
-  const Floats unit = splat(1 / static_cast<float>(1 << element.fraction_bits));
+  const float unit = 1 / static_cast<float>(1 << element.fraction_bits);
+  const Floats before =
+      splat(op.rule == ScaleRule::rceil ? 1 / (simd::largest_value(element.format) * unit) : 1);
   replace_maxima(count, maxima, codes, [&](Floats amax, Floats& operand) {
     const Bits code = mx_scale_code(recipe, Bits::from_bits(hn::Abs(hn::Mul(amax, before))));
     // Code 0 is the subnormal 2^-127, and a NaN operand makes every element zero.
     const Floats scale = select(code == 0xFF, Bits(0x7FC00000), most(code << 23, Bits(1 << 22))).as<float>();
-    operand = is_integer ? hn::Mul(scale, unit) : hn::Div(unit, scale);
+    operand = is_integer ? hn::Mul(scale, splat(unit)) : hn::Div(splat(1), scale);
     return code;
   });
 }
@@ -187,9 +204,9 @@ HWY_EXPORT(mx_scales_loop);
 HWY_EXPORT(nvfp4_scales_loop);
 
 void simd::scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSpan& span, const std::byte* in,
-                        const float* operands, std::byte* out) {
+                        const float* operands, std::byte* out, float limit) {
   const DefaultFloatMode mode;
-  EXACTILE_DISPATCH(scale_blocks_loop, target)(scaling, span, in, operands, out);
+  EXACTILE_DISPATCH(scale_blocks_loop, target)(scaling, span, in, operands, out, limit);
 }
 
 void simd::raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima) {

@@ -18,11 +18,27 @@ struct BlockSpan {
   std::int64_t first_scale;
 };
 
-enum class Scaling { multiply, divide, add, subtract, round_and_add };
+enum class Scaling {
+  multiply,
+  divide,
+  add,
+  subtract,
+  round_and_add,
+  multiply_and_clamp,  // to ±limit, with 0 for NaN; that keeps the narrowing loop off its slow, rare branch
+};
+
+/// Of an element format; an integer counts in its own units.
+inline float largest_value(const Format& format) {
+  const Code code = format.largest_code();
+  if (format.is_integer()) return static_cast<float>(code);
+  const Code hidden = Code{1} << format.mantissa_bits;
+  return static_cast<float>((hidden | (code & (hidden - 1))) << format.max_exponent()) /
+         static_cast<float>(hidden);
+}
 
 /// Combines each value with its block's operand. `out` must not overlap `in`.
 void scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSpan& span, const std::byte* in,
-                  const float* operands, std::byte* out);
+                  const float* operands, std::byte* out, float limit = 0);
 
 /// Raises each block's entry to the largest magnitude among its values. NaN is the largest of all.
 void raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima);

@@ -17,6 +17,10 @@ Floats flushed_to_zero(Floats x) {
   return hn::IfThenElse(hn::Lt(hn::Abs(x), splat(0x1p-126F)), hn::And(x, splat(-0.0F)), x);
 }
 
+Floats flushing_divide(Floats x, Floats y) {
+  return flushed_to_zero(hn::Div(flushed_to_zero(x), flushed_to_zero(y)));
+}
+
 // Halves are widened, and float32 is wide enough that its result rounds to half as if once.
 template <class T, class Apply>
 EXACTILE_LOOP void apply_to_row(const BroadcastRow& row, const std::byte* data, const std::byte* b,
@@ -57,9 +61,7 @@ void broadcast_as(const simd::BroadcastRule& rule, const BroadcastRow& row, cons
   if (rule.operation == Operation::multiply) return run([](Floats x, Floats y) { return hn::Mul(x, y); });
   if constexpr (std::is_same_v<T, float>) {
     if (flushes_division(rule.arithmetic))
-      return run([](Floats x, Floats y) {
-        return flushed_to_zero(hn::Div(flushed_to_zero(x), flushed_to_zero(y)));
-      });
+      return run([](Floats x, Floats y) { return flushing_divide(x, y); });
   }
   run([](Floats x, Floats y) { return hn::Div(x, y); });
 }
@@ -67,6 +69,25 @@ void broadcast_as(const simd::BroadcastRule& rule, const BroadcastRow& row, cons
 void broadcast_loop(const simd::BroadcastRule& rule, const BroadcastRow& row, const std::byte* data,
                     const std::byte* b, std::byte* out) {
   rule.is_half ? broadcast_as<Half>(rule, row, data, b, out) : broadcast_as<float>(rule, row, data, b, out);
+}
+
+EXACTILE_LOOP void scale_channels_loop(simd::ChannelRule rule, BroadcastRow row, const std::byte* in,
+                                       const float* scales, const float* zero_points, std::byte* out) {
+  const auto channel = [](const float* values, std::int64_t column, std::int64_t count) {
+    return load_floats<float>(reinterpret_cast<const std::byte*>(values), column, count);
+  };
+  for (std::int64_t start = 0; start < row.length * row.blocks; start += row.length) {
+    for_each_vector(row.length, [&](std::int64_t column, std::int64_t count) {
+      const Halves codes = load_some(HalfTag{}, in + 2 * (start + column), count);
+      const Floats x =
+          rule.is_bfloat16 ? (Bits(hn::PromoteTo(Bits::Tag{}, codes)) << 16).as<float>() : widen(codes);
+      const Floats scale = channel(scales, column, count);
+      Floats y = rule.multiplies ? hn::Mul(x, scale)
+                                 : (rule.flushes_division ? flushing_divide(x, scale) : hn::Div(x, scale));
+      if (zero_points != nullptr) y = hn::Add(y, channel(zero_points, column, count));
+      store_floats<float>(y, out, start + column, count);
+    });
+  }
 }
 
 }  // namespace
@@ -77,6 +98,14 @@ HWY_AFTER_NAMESPACE();
 namespace exactile {
 
 HWY_EXPORT(broadcast_loop);
+HWY_EXPORT(scale_channels_loop);
+
+void simd::scale_channels(const SimdTarget& target, const ChannelRule& rule, const BroadcastRow& row,
+                          const std::byte* in, const float* scales, const float* zero_points,
+                          std::byte* out) {
+  const DefaultFloatMode mode;
+  EXACTILE_DISPATCH(scale_channels_loop, target)(rule, row, in, scales, zero_points, out);
+}
 
 void simd::broadcast(const SimdTarget& target, const BroadcastRule& rule, const BroadcastRow& row,
                      const std::byte* data, const std::byte* b, std::byte* out) {

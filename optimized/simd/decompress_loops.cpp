@@ -105,30 +105,43 @@ void transpose_block(const std::uint8_t* codes, std::byte* words) {
 template <class T>
 EXACTILE_LOOP std::int64_t pack_groups(const Pack& op, PackOutputs out) {
   const auto as_input = [](Floats x) { return std::is_same_v<T, Half> ? through_half(x) : x; };
-  std::array<std::uint8_t, 2 * kBlockValues> pending{};
+  // Codes wait here until there are many, so that no load has to wait for the stores just before it.
+  constexpr std::int64_t kWaiting = 16 * kBlockValues;
+  std::array<std::uint8_t, kWaiting + kBlockValues> pending{};
   std::int64_t waiting = 0;
-  for (std::int64_t group = 0; group < op.groups; ++group) {
-    const std::byte* values = op.x + group * op.group_size * sizeof(T);
-    const Extremes range = extremes<T>(values, op.group_size);
+  const auto flush = [&] {
+    const std::int64_t whole = waiting / kBlockValues * kBlockValues;
+    for (std::int64_t i = 0; i < whole; i += kBlockValues, out.packed += 8)
+      transpose_block(&pending[i], out.packed);
+    std::memmove(pending.data(), &pending[whole], kBlockValues);
+    waiting -= whole;
+  };
+  const auto [groups, group_size, x] = std::tuple(op.groups, op.group_size, op.x);
+  for (std::int64_t first = 0; first < groups; first += kFloats) {
+    const std::int64_t count = std::min(kFloats, groups - first);
+    const Extremes range = extremes<T>(x + first * group_size * sizeof(T), count, group_size);
     const Floats bias = through_half(range.low);
     const Floats scale =
         through_half(hn::Div(through_half(hn::Sub(through_half(range.high), bias)), splat(15)));
-    if (!range.all_finite || !std::isfinite(hn::GetLane(scale))) return group;
-    store_floats<Half>(scale, out.scale, group, 1);
-    store_floats<Half>(bias, out.bias, group, 1);
-    for_each_vector(op.group_size, [&](std::int64_t index, std::int64_t count) {
-      const Floats steps =
-          as_input(hn::Div(as_input(hn::Sub(load_floats<T>(values, index, count), bias)), scale));
-      store<std::uint8_t>(to_code<false>(steps, 15), &pending[waiting]);
-      waiting += count;
-      if (waiting < kBlockValues) return;
-      transpose_block(pending.data(), out.packed);
-      out.packed += 8;
-      waiting -= kBlockValues;
-      std::copy_n(&pending[kBlockValues], kBlockValues, pending.begin());
-    });
+    store_floats<Half>(scale, out.scale, first, count);
+    store_floats<Half>(bias, out.bias, first, count);
+    const auto scales = lanes_of(scale);
+    const auto biases = lanes_of(bias);
+    for (std::int64_t g = 0; g < count; ++g) {
+      if (g == range.finite_rows || !std::isfinite(scales[g])) return first + g;
+      const std::byte* values = x + (first + g) * group_size * sizeof(T);
+      for_each_vector(group_size, [&, low = splat(biases[g]), step = splat(scales[g])](std::int64_t index,
+                                                                                       std::int64_t some) {
+        const Floats steps =
+            as_input(hn::Div(as_input(hn::Sub(load_floats<T>(values, index, some), low)), step));
+        store<std::uint8_t>(to_code<false>(steps, 15), &pending[waiting]);
+        waiting += some;
+        if (waiting >= kWaiting) flush();
+      });
+    }
   }
-  return op.groups;
+  flush();
+  return groups;
 }
 
 std::int64_t pack_loop(const Pack& op, const PackOutputs& out) {

@@ -131,47 +131,93 @@ void for_each_vector(std::int64_t total, Step step) {
   if (index < total) step(index, total - index);
 }
 
-/// The least and the greatest of some values, in every lane.
+using VectorALane = std::array<Floats, kFloats>;
+
+/// Lane i of the result combines all the lanes of vector i. That is far cheaper than reducing each alone.
+template <class Combine>
+Floats reduce_each(VectorALane vectors, Combine combine) {
+#pragma GCC unroll 4
+  for (std::size_t count = kFloats / 2; count > 0; count /= 2) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      vectors[i] = combine(hn::ConcatEven(FloatTag{}, vectors[2 * i + 1], vectors[2 * i]),
+                           hn::ConcatOdd(FloatTag{}, vectors[2 * i + 1], vectors[2 * i]));
+    }
+  }
+  return vectors[0];
+}
+
+inline std::array<float, kFloats> lanes_of(Floats x) {
+  std::array<float, kFloats> lanes;
+  hn::StoreU(x, FloatTag{}, lanes.data());
+  return lanes;
+}
+
+/// The least and the greatest value of some rows, a row in each lane.
 struct Extremes {
   Floats low;
   Floats high;
-  bool all_finite;
+  std::int64_t finite_rows;  // those before the first with a NaN or an infinity
 };
 
-/// Of +0 and -0 the first wins, so the result does not depend on the vector's width.
+/// Of +0 and -0 the first wins, so that the result does not depend on the vector's width.
 template <class T>
-Extremes extremes(const std::byte* values, std::int64_t total) {
-  Floats low = load_splat<T>(values, 0);
-  Floats high = low;
-  Bits largest_bits = 0;
-  for_each_vector(total, [&](std::int64_t index, std::int64_t count) {
-    Floats x = load_floats<T>(values, index, count);
-    if (count < kFloats) x = hn::IfThenElse(hn::FirstN(FloatTag{}, count), x, low);
-    low = hn::Min(low, x);
-    high = hn::Max(high, x);
-    largest_bits = most(largest_bits, Bits::from_bits(hn::Abs(x)));
-  });
-  const bool all_finite = hn::AllTrue(Bits::Tag{}, less(largest_bits, Bits(0x7F800000)).raw);
-  Extremes found{hn::MinOfLanes(FloatTag{}, low), hn::MaxOfLanes(FloatTag{}, high), all_finite};
-  if (all_finite && (hn::GetLane(found.low) == 0 || hn::GetLane(found.high) == 0)) {
-    std::int64_t first = 0;
+Floats with_first_zeros(Floats ends, const std::byte* values, std::int64_t rows, std::int64_t columns) {
+  if (HWY_LIKELY(hn::AllFalse(FloatTag{}, hn::Eq(ends, splat(0))))) return ends;
+  std::array<float, kFloats> lanes = lanes_of(ends);
+  for (std::int64_t r = 0; r < rows; ++r) {
+    if (lanes[r] != 0) continue;
+    std::int64_t first = r * columns;
     while (hn::GetLane(load_splat<T>(values, first)) != 0) ++first;
-    for (Floats* end : {&found.low, &found.high})
-      *end = hn::IfThenElse(hn::Eq(*end, splat(0)), load_splat<T>(values, first), *end);
+    lanes[r] = hn::GetLane(load_splat<T>(values, first));
   }
-  return found;
+  return hn::LoadU(FloatTag{}, lanes.data());
 }
+
+/// For up to a vector's worth of rows. The lanes past them repeat the last.
+template <class T>
+Extremes extremes(const std::byte* values, std::int64_t rows, std::int64_t columns) {
+  VectorALane lows;
+  VectorALane highs;
+  std::int64_t finite_rows = rows;
+  for (std::int64_t r = kFloats - 1; r >= 0; --r) {
+    const std::int64_t start = std::min(r, rows - 1) * columns;
+    // The last vector may overlap the one before it.
+    Floats low = columns >= kFloats
+                     ? load_floats<T>(values, start + columns - kFloats)
+                     : hn::IfThenElse(hn::FirstN(FloatTag{}, columns), load_floats<T>(values, start, columns),
+                                      load_splat<T>(values, start));
+    Floats high = low;
+    Bits largest_bits = Bits::from_bits(hn::Abs(low));
+#pragma GCC unroll 4
+    for (std::int64_t column = 0; column + kFloats < columns; column += kFloats) {
+      const Floats x = load_floats<T>(values, start + column);
+      low = hn::Min(low, x);
+      high = hn::Max(high, x);
+      largest_bits = most(largest_bits, Bits::from_bits(hn::Abs(x)));
+    }
+    lows[r] = low;
+    highs[r] = high;
+    if (!hn::AllTrue(Bits::Tag{}, less(largest_bits, Bits(0x7F800000)).raw))
+      finite_rows = std::min(r, finite_rows);
+  }
+  const Floats low = reduce_each(lows, [](Floats a, Floats b) { return hn::Min(a, b); });
+  const Floats high = reduce_each(highs, [](Floats a, Floats b) { return hn::Max(a, b); });
+  return {with_first_zeros<T>(low, values, finite_rows, columns),
+          with_first_zeros<T>(high, values, finite_rows, columns), finite_rows};
+}
+
+/// After adding this, only a tie or above carries into the next whole number.
+constexpr float kUnderAHalf = 0x1.fffffep-2F;
 
 /// Rounds to a whole number in 0..`most`. What is not finite gives 0.
 template <bool kTiesAway>
 Bits to_code(Floats x, float most) {
   const Floats clamped =
       hn::Min(hn::IfThenElseZero(hn::And(hn::Gt(x, splat(0)), hn::Lt(x, splat(INFINITY))), x), splat(most));
-  // The first sum has no bits below 1. The second is just under a half more, so that only a tie or above
-  // carries.
+  // The sum has no bits below 1.
   if constexpr (!kTiesAway) return Bits::from_bits(hn::Add(clamped, splat(0x1p23F))) & 0xFF;
-  return Bits::from_bits(
-      hn::ConvertTo(hn::RebindToSigned<FloatTag>{}, hn::Add(clamped, splat(0x1.fffffep-2F))));
+  return Bits::from_bits(hn::ConvertTo(hn::RebindToSigned<FloatTag>{}, hn::Add(clamped, splat(kUnderAHalf))));
 }
 
 }  // namespace exactile::HWY_NAMESPACE

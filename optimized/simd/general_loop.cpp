@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "optimized/simd/cast_loop.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -10,23 +12,76 @@ HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
 namespace {
 
-template <class In, class Out>
-EXACTILE_LOOP void convert_all(const CastLoop& loop, const Elements& elements) {
-  using Lane = std::conditional_t<sizeof(In) == 8 || sizeof(Out) == 8, std::uint64_t, std::uint32_t>;
+constexpr std::size_t kChunk = 8 * kCastBlock;
+
+/// Converts whole lanes. If `kTo` is given, the source is floating and the policy a usual one, and the
+/// compiler can drop the core's other branches.
+template <class Lane, Family... kTo>
+EXACTILE_LOOP void convert_lanes(const Recipe& given, const Elements& elements) {
   // Copies, so that the compiler knows that the stores leave them alone.
-  const Recipe recipe = loop.recipe;
+  Recipe recipe = given;
   const auto [in, out, count, random] = elements;
+  if constexpr (sizeof...(kTo) == 1) {
+    recipe.from.family = Family::floating;
+    recipe.to.family = (kTo, ...);
+    recipe.from.flush_below = recipe.to.flush_below = recipe.from.lone_nan = 0;
+    recipe.to.has_zero = true;
+    recipe.to.wraps = recipe.overflows_unrounded = false;
+  }
   for (std::size_t i = 0; i < count; i += Lanes<Lane>::kCount) {
     const Lanes<Lane> bits = random != nullptr ? load<Lane, std::uint32_t>(random + i) : 0;
-    store<Out>(convert(recipe, load<Lane, In>(in + i * sizeof(In)), bits), out + i * sizeof(Out));
+    store<Lane>(convert(recipe, load<Lane, Lane>(in + i * sizeof(Lane)), bits), out + i * sizeof(Lane));
+  }
+}
+
+/// Zero-extends or truncates each code.
+template <class Lane>
+void resize(const std::byte* in, int in_bytes, std::byte* out, int out_bytes, std::size_t count) {
+  with_storage_type(std::min(in_bytes, out_bytes), [=]<class Stored>(Stored) {
+    if constexpr (sizeof(Stored) < sizeof(Lane)) {
+      for (std::size_t i = 0; i < count; i += Lanes<Lane>::kCount) {
+        in_bytes < out_bytes
+            ? store<Lane>(load<Lane, Stored>(in + i * sizeof(Stored)), out + i * sizeof(Lane))
+            : store<Stored>(load<Lane, Lane>(in + i * sizeof(Lane)), out + i * sizeof(Stored));
+      }
+    }
+  });
+}
+
+/// Narrower codes pass through a buffer of lanes, so that the core is not compiled for each pair of widths.
+template <class Lane, Family... kTo>
+void convert_all(const CastLoop& loop, const Elements& elements) {
+  constexpr int kBytes = sizeof(Lane);
+  const auto bytes_for = [](std::uint64_t mask) {
+    return static_cast<int>(std::bit_ceil((std::bit_width(mask) + 7U) / 8));
+  };
+  const int in_bytes = bytes_for(loop.recipe.from.mask);
+  const int out_bytes = bytes_for(loop.recipe.to.mask);
+  HWY_ALIGN std::array<std::byte, kChunk * kBytes> lanes;
+  for (std::size_t done = 0; done < elements.count; done += kChunk) {
+    const std::size_t count = std::min(kChunk, elements.count - done);
+    const std::byte* in = elements.in + done * in_bytes;
+    std::byte* out = elements.out + done * out_bytes;
+    if (in_bytes < kBytes) resize<Lane>(in, in_bytes, lanes.data(), kBytes, count);
+    convert_lanes<Lane, kTo...>(
+        loop.recipe, {in_bytes < kBytes ? lanes.data() : in, out_bytes < kBytes ? lanes.data() : out, count,
+                      elements.random != nullptr ? elements.random + done : nullptr});
+    if (out_bytes < kBytes) resize<Lane>(lanes.data(), kBytes, out, out_bytes, count);
   }
 }
 
 CastLoop choose_general_loop(const Cast& cast) {
-  const CastLoop::Function run = with_storage_type(cast.from.bytes(), [&]<class In>(In) {
-    return with_storage_type(cast.to.bytes(), []<class Out>(Out) { return &convert_all<In, Out>; });
-  });
-  return {run, "general", core_program(cast).recipe};
+  using enum Family;
+  using std::uint32_t;
+  const auto [path, lane_bits, r] = core_program(cast);
+  const bool is_usual = r.from.family == floating && r.from.flush_below == 0 && r.to.flush_below == 0 &&
+                        r.from.lone_nan == 0 && r.to.has_zero && !r.to.wraps;
+  CastLoop::Function run = lane_bits == 64 ? convert_all<std::uint64_t> : convert_all<uint32_t>;
+  if (lane_bits == 32 && is_usual) {
+    run = r.to.family == floating ? convert_all<uint32_t, floating> : convert_all<uint32_t, integer>;
+    if (r.to.family == hifloat8) run = convert_all<uint32_t, hifloat8>;
+  }
+  return {run, "general", r};
 }
 
 }  // namespace

@@ -198,6 +198,47 @@ void store(Lanes<T> value, void* address) {
   }
 }
 
+/// The 32-bit permutation for a vector whose blocks each hold a piece of every one of `kSources` vectors.
+template <std::size_t kSources>
+auto in_order() {
+  constexpr std::size_t kCount = Lanes<std::uint32_t>::kCount;
+  static constexpr auto kIndices = [] {
+    constexpr std::size_t kPiece = 4 / kSources;
+    constexpr std::size_t kPerSource = kCount / kSources;
+    std::array<std::int32_t, kCount> indices{};
+    for (std::size_t i = 0; i < kCount; ++i) {
+      indices[i] =
+          static_cast<std::int32_t>(i % kPerSource / kPiece * 4 + i / kPerSource * kPiece + i % kPiece);
+    }
+    return indices;
+  }();
+  return hn::SetTableIndices(hn::ScalableTag<std::uint32_t>{}, kIndices.data());
+}
+
+/// The low bytes of four vectors' lanes, in order. The lanes' other bits must be `rest`.
+inline Lanes<std::uint8_t> low_bytes(const std::array<Lanes<std::uint32_t>, 4>& v, std::uint32_t rest = 0) {
+  static constexpr std::array<std::uint8_t, 16> kTransposed = {0, 4, 8,  12, 1, 5, 9,  13,
+                                                               2, 6, 10, 14, 3, 7, 11, 15};
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const auto mixed = (v[0] ^ v[1] << 8) ^ (v[2] << 16 ^ v[3] << 24) ^ (rest ^ rest << 8 ^ rest << 16);
+  const auto sorted =
+      hn::TableLookupBytes(mixed.as<std::uint8_t>(), hn::LoadDup128(bytes, kTransposed.data()));
+  return hn::BitCast(bytes,
+                     hn::TableLookupLanes(hn::BitCast(Lanes<std::uint32_t>::Tag{}, sorted), in_order<4>()));
+}
+
+/// Stores vectors 0 to 3, whose lanes must fit `Stored`. For bytes that takes one permutation, not four.
+template <class Stored, class Vector>
+void store_four(Vector vector, std::byte* out) {
+  if constexpr (sizeof(Stored) == 1) {
+    store<Stored>(low_bytes({vector(0), vector(1), vector(2), vector(3)}), out);
+  } else {
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < 4; ++k)
+      store<Stored>(vector(k), out + k * Lanes<std::uint32_t>::kCount * sizeof(Stored));
+  }
+}
+
 }  // namespace exactile::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -39,23 +39,6 @@ SplitWords<uint16_t> load_halves(const std::byte* in) {
           Words::from_bits(hn::InterleaveLower(quads, first, second))};
 }
 
-/// The 32-bit permutation for a vector whose blocks each hold a piece of every one of `kSources` vectors.
-template <std::size_t kSources>
-auto in_order() {
-  constexpr std::size_t kCount = Lanes<uint32_t>::kCount;
-  static constexpr auto kIndices = [] {
-    constexpr std::size_t kPiece = 4 / kSources;
-    constexpr std::size_t kPerSource = kCount / kSources;
-    std::array<std::int32_t, kCount> indices{};
-    for (std::size_t i = 0; i < kCount; ++i) {
-      indices[i] =
-          static_cast<std::int32_t>(i % kPerSource / kPiece * 4 + i / kPerSource * kPiece + i % kPiece);
-    }
-    return indices;
-  }();
-  return hn::SetTableIndices(hn::ScalableTag<uint32_t>{}, kIndices.data());
-}
-
 template <class Order>
 void store_permuted(Words words, Order order, std::byte* out) {
   store<uint32_t>(Lanes<uint32_t>(hn::TableLookupLanes(words.as<uint32_t>(), order)), out);
@@ -89,10 +72,22 @@ EXACTILE_LOOP void halve_all(const CastLoop& loop, const Elements& elements) {
   const Recipe recipe = loop.recipe;
   const auto order = in_order<2>();
   const auto [in, out, count, random] = elements;
+#pragma GCC unroll 2
   for (std::size_t i = 0; i < count; i += Words::kCount) {
     prefetch(in + 4 * i);
     const auto [high, low] = load_halves(in + 4 * i);
     store_permuted(halve(recipe, high, low), order, out + 2 * i);
+  }
+}
+
+template <class Out>
+EXACTILE_LOOP void narrow_all_at_random(const CastLoop& loop, const Elements& elements) {
+  const Recipe recipe = loop.recipe;
+  const auto [in, out, count, random] = elements;
+  for (std::size_t i = 0; i < count; i += Lanes<uint32_t>::kCount) {
+    store<Out>(
+        narrow_at_random(recipe, load<uint32_t, uint32_t>(in + 4 * i), load<uint32_t, uint32_t>(random + i)),
+        out + i * sizeof(Out));
   }
 }
 
@@ -126,6 +121,9 @@ CastLoop choose_narrowing_loop(const Cast& cast) {
   if (path == CorePath::fold)
     return {cast.to.bytes() == 1 ? fold_and_narrow<uint8_t> : fold_and_narrow<uint16_t>, "fold", recipe};
   if (path == CorePath::general) return {};
+  if (recipe.rounding == Rounding::stochastic)
+    return {cast.to.bytes() == 1 ? narrow_all_at_random<uint8_t> : narrow_all_at_random<uint16_t>, "narrow",
+            recipe};
   if (lane_bits == 16) return {narrow_to_bytes<uint16_t>, "narrow", recipe};
   return {lane_bits == 32 ? narrow_all<uint32_t, uint16_t> : narrow_all<uint64_t, uint32_t>, "narrow",
           recipe};

@@ -32,4 +32,15 @@ struct BroadcastRule {
 void broadcast(const SimdTarget& target, const BroadcastRule& rule, const BroadcastRow& row,
                const std::byte* data, const std::byte* b, std::byte* out);
 
+/// The scatter's arithmetic on 16-bit floats, up to the conversion.
+struct ChannelRule {
+  bool is_bfloat16;
+  bool multiplies;
+  bool flushes_division;
+};
+
+/// Widens rows of `row.length` values, scales them, and adds the zero points unless those are null.
+void scale_channels(const SimdTarget& target, const ChannelRule& rule, const BroadcastRow& row,
+                    const std::byte* in, const float* scales, const float* zero_points, std::byte* out);
+
 }  // namespace exactile::simd

@@ -40,21 +40,26 @@ Bits load_codes(const std::byte* row, std::int64_t column, std::int64_t count) {
   }
 }
 
-/// Codes are (x - offset) divided by `scale` under Glow, and multiplied by `inverse` under PyTorch.
-struct RowScale {
+/// Codes are (x - offset) divided by `operand` under Glow, and multiplied by it under PyTorch. A lane is a
+/// row.
+struct RowScales {
   Floats scale;
   Floats offset;
-  Floats inverse;
+  Floats operand;
 };
 
 template <bool kNibbles, bool kGlow>
-RowScale row_scale(const Extremes& range) {
+RowScales row_scales(const Extremes& range) {
   constexpr float kLevels = kNibbles ? 15 : 255;
   const Floats span = hn::Sub(range.high, range.low);
   if constexpr (kGlow) {
-    const double wide_span = static_cast<double>(hn::GetLane(range.high)) - hn::GetLane(range.low);
-    return {splat(hn::GetLane(span) < 1e-10F ? 1 : static_cast<float>(wide_span / kLevels)), range.low,
-            splat(0)};
+    std::array<float, kFloats> lanes = lanes_of(range.high);
+    const std::array<float, kFloats> lows = lanes_of(range.low);
+    for (std::int64_t r = 0; r < kFloats; ++r)
+      lanes[r] = static_cast<float>((static_cast<double>(lanes[r]) - lows[r]) / kLevels);
+    const Floats scale =
+        hn::IfThenElse(hn::Lt(span, splat(1e-10F)), splat(1), hn::LoadU(FloatTag{}, lanes.data()));
+    return {scale, range.low, scale};
   } else if constexpr (kNibbles) {
     const Floats offset = through_half(range.low);
     const Floats rounded = through_half(hn::Div(hn::Sub(range.high, offset), splat(kLevels)));
@@ -65,31 +70,80 @@ RowScale row_scale(const Extremes& range) {
   }
 }
 
+template <bool kGlow>
+Floats steps_of(Floats x, Floats offset, Floats operand) {
+  return kGlow ? hn::Div(hn::Sub(x, offset), operand) : hn::Mul(hn::Sub(x, offset), operand);
+}
+
+/// Four vectors at a time, for a row whose codes need no clamping. Returns how many columns it did.
+template <bool kNibbles, bool kGlow>
+std::int64_t encode_unclamped(const std::byte* values, std::int64_t columns, Floats offset, Floats operand,
+                              std::byte* out) {
+  constexpr float kWhole = 0x1.8p23F;  // a sum with this has no bits below 1
+  const auto code_at = [&](std::int64_t column) {
+    const Floats steps = steps_of<kGlow>(load_floats<float>(values, column), offset, operand);
+    return Bits::from_bits(
+        hn::Add(kGlow ? hn::Floor(hn::Add(steps, splat(kUnderAHalf))) : steps, splat(kWhole)));
+  };
+  std::int64_t column = 0;
+  for (; column + 4 * kFloats <= columns; column += 4 * kFloats) {
+    // The next rows' first pass will find these in the cache.
+    for (std::int64_t line = 0; line < 16 * kFloats; line += 64)
+      __builtin_prefetch(values + 4 * (kFloats * columns + column) + line);
+    const auto bytes = low_bytes({code_at(column), code_at(column + kFloats), code_at(column + 2 * kFloats),
+                                  code_at(column + 3 * kFloats)},
+                                 std::bit_cast<std::uint32_t>(kWhole));
+    if constexpr (kNibbles) {
+      const Lanes<std::uint16_t> pairs = bytes.template as<std::uint16_t>();
+      store<std::uint8_t>(pairs | pairs >> 4, out + column / 2);
+    } else {
+      store<std::uint8_t>(bytes, out + column);
+    }
+  }
+  return column;
+}
+
+/// Takes a vector's worth of rows at a time, so that their scales are found together.
 template <bool kNibbles, bool kGlow>
 EXACTILE_LOOP std::int64_t quantize_rows(const Quantize& op, std::byte* out) {
+  constexpr float kLevels = kNibbles ? 15 : 255;
   const auto [rows, columns, layout, x] = static_cast<const FusedRows&>(op);
-  // The scales of a few rows are found together, so that their long chains of dependent steps overlap.
-  constexpr std::int64_t kRowsAtOnce = 4;
-  std::array<RowScale, kRowsAtOnce> scales;
-  for (std::int64_t first = 0; first < rows; first += kRowsAtOnce) {
-    const std::int64_t end = std::min(first + kRowsAtOnce, rows);
-    for (std::int64_t r = first; r < end; ++r) {
-      const Extremes range = extremes<float>(x + 4 * r * columns, columns);
-      if (!range.all_finite) return r;
-      scales[r - first] = row_scale<kNibbles, kGlow>(range);
+  const int width = scale_bytes(layout);
+  for (std::int64_t first = 0; first < rows; first += kFloats) {
+    const std::int64_t count = std::min(kFloats, rows - first);
+    const Extremes range = extremes<float>(x + 4 * first * columns, count, columns);
+    if (range.finite_rows < count) return first + range.finite_rows;
+    const RowScales rule = row_scales<kNibbles, kGlow>(range);
+    // Steps rise with x, so a row's ends bound them all.
+    const auto is_within =
+        hn::And(hn::Gt(steps_of<kGlow>(range.low, rule.offset, rule.operand), splat(-0.5F)),
+                hn::Lt(steps_of<kGlow>(range.high, rule.offset, rule.operand), splat(kLevels + 0.5F)));
+    const auto needs_clamping =
+        lanes_of(hn::IfThenZeroElse(hn::And(is_within, hn::Gt(rule.operand, splat(0))), splat(1)));
+    const auto offsets = lanes_of(rule.offset);
+    const auto operands = lanes_of(rule.operand);
+    std::array<std::array<std::byte, 4 * kFloats>, 2> trailers;
+    for (const int position : {0, 1}) {
+      const Floats value = position == 0 ? rule.scale : rule.offset;
+      has_half_scale(layout) ? store_floats<Half>(value, trailers[position].data(), 0, kFloats)
+                             : store_floats<float>(value, trailers[position].data(), 0, kFloats);
     }
-    for (std::int64_t r = first; r < end; ++r, out += row_bytes(layout, columns)) {
-      const RowScale rule = scales[r - first];
-      for_each_vector(columns, [&, values = x + 4 * r * columns](std::int64_t column, std::int64_t count) {
-        const Floats above = hn::Sub(load_floats<float>(values, column, count), rule.offset);
-        const Floats steps = kGlow ? hn::Div(above, rule.scale) : hn::Mul(above, rule.inverse);
-        store_codes<kNibbles>(to_code<kGlow>(steps, kNibbles ? 15 : 255), out, column, count);
-      });
+    for (std::int64_t r = 0; r < count; ++r, out += row_bytes(layout, columns)) {
+      const std::byte* values = x + 4 * (first + r) * columns;
+      const Floats offset = splat(offsets[r]);
+      const Floats operand = splat(operands[r]);
+      std::int64_t column = needs_clamping[r] != 0
+                                ? 0
+                                : encode_unclamped<kNibbles, kGlow>(values, columns, offset, operand, out);
+      for (; column < columns; column += kFloats) {
+        const std::int64_t some = std::min(kFloats, columns - column);
+        const Floats steps = steps_of<kGlow>(load_floats<float>(values, column, some), offset, operand);
+        store_codes<kNibbles>(to_code<kGlow>(steps, kLevels), out, column, some);
+      }
       std::byte* trailer = out + code_bytes(layout, columns);
       for (const int position : {0, 1}) {
-        const Floats value = position == 0 ? rule.scale : rule.offset;
-        has_half_scale(layout) ? store_floats<Half>(value, trailer, position, 1)
-                               : store_floats<float>(value, trailer, position, 1);
+        width == 2 ? std::memcpy(trailer + 2 * position, &trailers[position][2 * r], 2)
+                   : std::memcpy(trailer + 4 * position, &trailers[position][4 * r], 4);
       }
     }
   }

@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "optimized/simd/cast_loop.hpp"
+#include "optimized/simd/float_mode.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "optimized/simd/table_loop.cpp"
@@ -55,6 +58,35 @@ EXACTILE_LOOP void look_up_all(const CastLoop& loop, const Elements& elements) {
   }
 }
 
+/// To float32: moves each code's fields into a float16, which the CPU widens, and then corrects the bias.
+EXACTILE_LOOP void widen_as_halves(const CastLoop& loop, const Elements& elements) {
+  using Words = Lanes<std::uint16_t>;
+  const hn::ScalableTag<float> floats;
+  const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
+  const Recipe::Source from = loop.recipe.from;
+  const int to_sign = 16 - static_cast<int>(std::bit_width(from.mask));
+  const Words lone_nan = from.lone_nan == 0 ? ~Code{0} : from.lone_nan;
+  const DefaultFloatMode mode;
+  const auto factor =
+      hn::Set(floats, std::ldexp(1.0F, static_cast<int>(from.exponent_offset) + from.mantissa_bits + 15));
+  const Words nan_above = std::min(from.nan_above_magnitude, from.mask);
+  const auto [in, out, count, random] = elements;
+  for (std::size_t i = 0; i < count; i += Words::kCount) {
+    const Words code = load<std::uint16_t, std::uint8_t>(in + i);
+    const Words magnitude = code & from.magnitude_mask;
+    const Words body =
+        select(less(nan_above, magnitude), Words(0x7E00), magnitude << (10 - from.mantissa_bits));
+    const Words half = select(code == lone_nan, Words(0x7E00), body | ((code << to_sign) & 0x8000));
+    const hn::Half<Words::Tag> part;
+    auto* values = reinterpret_cast<float*>(out) + i;
+    const auto widened = [&](auto some) {
+      return hn::Mul(hn::PromoteTo(floats, hn::BitCast(halves, some)), factor);
+    };
+    hn::StoreU(widened(hn::LowerHalf(part, half.raw)), floats, values);
+    hn::StoreU(widened(hn::UpperHalf(part, half.raw)), floats, values + Words::kCount / 2);
+  }
+}
+
 CastLoop choose_table_loop(const Cast& cast, const SimdTarget& target) {
   if (cast.from.bytes() != 1 || cast.policy.rounding == Rounding::stochastic) return {};
   CastLoop loop = general_loop(cast, target);
@@ -62,6 +94,14 @@ CastLoop choose_table_loop(const Cast& cast, const SimdTarget& target) {
   std::array<std::byte, 256 * sizeof(Code)> results{};
   for (std::size_t code = 0; code < codes.size(); ++code) codes[code] = static_cast<std::byte>(code);
   loop.run(loop, {codes.data(), results.data(), codes.size()});
+
+  // That way serves only some formats and policies, so it is tried on every code.
+  if (kAvx2OrLater && cast.to.name == "float32" && cast.from.family == Family::floating) {
+    std::array<std::byte, 256 * sizeof(float)> widened{};
+    widen_as_halves(loop, {codes.data(), widened.data(), codes.size()});
+    if (std::memcmp(widened.data(), results.data(), widened.size()) == 0)
+      return {widen_as_halves, "halves", loop.recipe};
+  }
 
   const int bytes = cast.to.bytes();
   const auto top_aligned = [&](std::size_t code) {

@@ -65,7 +65,7 @@ std::optional<TensorView> optional_tensor(const OpCase& c, const std::string& ke
 }
 
 std::vector<std::string_view> block_paths(bool has_shared_scales) {
-  std::vector<std::string_view> paths = kRowPaths;
+  std::vector<std::string_view> paths = row_paths();
   paths.insert(paths.end(), {"a short last block", "neighbours with different scales"});
   if (has_shared_scales) paths.emplace_back("shared scales");
   return paths;

@@ -22,7 +22,7 @@ struct BlockShape {
 };
 
 /// One of a transformer's weight matrices.
-inline const Shape kWeights = {768, 3072};
+inline Shape weights_shape() { return {768, 3072}; }
 
 /// Any rank and axis, with whole and short blocks; now and then more than the kernels take at once.
 BlockShape draw_block_shape(Draw& draw, std::int64_t block_size);

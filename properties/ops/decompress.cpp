@@ -160,7 +160,7 @@ Op pack_op() {
       .source = "huggingface/optimum-graphcore, quantization/group_quantize.py",
       .family = MachineFamily::ipu,
       .parameters = {{"x", Parameter::tensor, "float16"}, {"group_size", Parameter::attribute, "16"}},
-      .paths = {{Planner::balanced, kRowPaths}},
+      .paths = {{Planner::balanced, row_paths()}},
       .draw = draw_pack,
       .prepare =
           [](const OpCase& c) {

@@ -134,8 +134,8 @@ OpCase weights(const char* op, const char* quantized, const Shape& scale_shape, 
       op, {{"scale", positive_scales(scale_shape, random)}}, {{"block_size", std::to_string(block_size)}}};
   if (format.is_integer()) c.tensors["zero_point"] = random_codes(format, scale_shape, random);
   const bool quantizes = c.op == "quantize_linear";
-  c.tensors["x"] = quantizes ? random_floats(find_format("float32"), kWeights, Spread::bell, random)
-                             : random_codes(format, kWeights, random);
+  c.tensors["x"] = quantizes ? random_floats(find_format("float32"), weights_shape(), Spread::bell, random)
+                             : random_codes(format, weights_shape(), random);
   if (quantizes) c.attributes["output_dtype"] = quantized;
   return c;
 }

@@ -107,18 +107,18 @@ template <MxFormat kFormat>
 OpCase weights_to_quantize() {
   Random random(1);
   return {"mx_quantize",
-          {{"x", random_floats(find_format("float32"), kWeights, Spread::bell, random)}},
+          {{"x", random_floats(find_format("float32"), weights_shape(), Spread::bell, random)}},
           {{"format", name_of(kFormat)}}};
 }
 
 template <MxFormat kFormat>
 OpCase weights_to_dequantize() {
   Random random(1);
-  const Shape scale_shape = BlockShape{kWeights, {-1, kMxBlock}}.scale_shape();
+  const Shape scale_shape = BlockShape{weights_shape(), {-1, kMxBlock}}.scale_shape();
   std::vector<Code> scales(element_count(scale_shape));
   for (Code& scale : scales) scale = random.between(115, 125);
   return {"mx_dequantize",
-          {{"x", random_codes(element_of(kFormat).format, kWeights, random)},
+          {{"x", random_codes(element_of(kFormat).format, weights_shape(), random)},
            {"scale", Tensor::of(find_format("float8_e8m0fnu"), scale_shape, scales)}}};
 }
 

@@ -78,7 +78,8 @@ bool the_found_scale_can_be_given(const OpModel& model, const OpCase& c) {
 
 OpCase weights_to_quantize() {
   Random random(1);
-  return {"nvfp4_quantize", {{"x", random_floats(find_format("float32"), kWeights, Spread::bell, random)}}};
+  return {"nvfp4_quantize",
+          {{"x", random_floats(find_format("float32"), weights_shape(), Spread::bell, random)}}};
 }
 
 OpCase weights_to_dequantize() {

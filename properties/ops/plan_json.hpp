@@ -43,7 +43,9 @@ inline PlanJson row_plan_json(const char* unit, Index rows, std::initializer_lis
   return row_plan_json(unit, plan);
 }
 
-inline const std::vector<std::string_view> kRowPaths = {"rows on one tile", "rows on several tiles",
-                                                        "a short last grain"};
+/// The paths of `map_rows`.
+inline std::vector<std::string_view> row_paths() {
+  return {"rows on one tile", "rows on several tiles", "a short last grain"};
+}
 
 }  // namespace exactile

@@ -181,7 +181,7 @@ std::vector<Op> rowwise_ops() {
        .source = "pytorch/glow@05dd99b, and PyTorch 2.10.0 as run on x86-64",
        .family = MachineFamily::ipu,
        .parameters = {{"x", Parameter::tensor, "float32"}, layout, profile},
-       .paths = {{Planner::balanced, kRowPaths}},
+       .paths = {{Planner::balanced, row_paths()}},
        .assumptions =
            {"Of +0 and -0 the first is the minimum, as in Glow; in PyTorch that depends on the vector width.",
             "Where a row's range overflows float32, a code that C++ leaves undefined is 0, as seen on "
@@ -212,7 +212,7 @@ std::vector<Op> rowwise_ops() {
        .family = MachineFamily::ipu,
        .parameters =
            {{"x", Parameter::tensor, "uint8"}, layout, profile, {"fused", Parameter::attribute, "false"}},
-       .paths = {{Planner::balanced, kRowPaths}},
+       .paths = {{Planner::balanced, row_paths()}},
        .draw = draw_dequantize,
        .prepare =
            [](const OpCase& c) {
@@ -241,7 +241,7 @@ std::vector<Op> rowwise_ops() {
        .parameters = {{"x", Parameter::tensor, "uint8"},
                       {"from", Parameter::attribute},
                       {"to", Parameter::attribute}},
-       .paths = {{Planner::balanced, kRowPaths}},
+       .paths = {{Planner::balanced, row_paths()}},
        .draw = draw_relayout,
        .prepare = [](const OpCase& c) { return fused_output(relayout_of(c), c.choice<RowLayout>("to")); },
        .reference = [](const OpCase& c,

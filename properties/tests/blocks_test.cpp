@@ -87,6 +87,16 @@ TEST(Nvfp4, ScalesTheTensorAndThenEachBlock) {
   expect_refused(c, "positive and finite");
 }
 
+TEST(Nvfp4, CountsTheCyclesOfTheReductionToo) {
+  const Op& op = find_op("nvfp4_quantize");
+  const OpCase c{op.name, {{"x", Tensor::zeros(find_format("float32"), {4096})}}};
+  const SimulationReport two = run_simulator(op, c, {default_machine(op)}).report;
+  const SimulationReport one =
+      run_simulator(op, c.with({{"two_level", "false"}}), {default_machine(op)}).report;
+  EXPECT_GT(two.makespan, one.makespan + 6 * 2 * 1024);
+  EXPECT_EQ(two.busy_cycles.size(), one.busy_cycles.size());
+}
+
 TEST(QuantizeLinear, RoundsBeforeTheZeroPointAndDividesInTheScalesType) {
   OpCase c{"quantize_linear",
            {{"x", floats_of({4}, {1, 3, 1000, NAN})},

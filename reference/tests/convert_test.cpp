@@ -93,6 +93,8 @@ TEST(Profiles, DifferWhereTheirLibrariesDo) {
                                          {"onnx-24", "f32", "e8m0fnu", 0x7F800000, 0xFE},
                                          {"onnx-19-nosaturate", "f32", "e5m2", 0x7F000000, 0x7C},
                                          {"onnx-24-nosaturate", "f32", "e8m0fnu", 1, 0xFF},
+                                         {"onnx-24-nosaturate", "f32", "e8m0fnu", 0x7F000000, 0xFE},
+                                         {"onnx-24-nosaturate", "f32", "e8m0fnu", 0x7F000001, 0xFF},
                                          {"cuda-satfinite", "f32", "e4m3fn", 0xFF800000, 0xFE},
                                          {"cuda-satfinite", "f32", "e3m2fn", 0xFFC00000, 0x1F},
                                          {"glow", "f32", "bf16", 0x3F80FFFF, 0x3F80},
