@@ -59,7 +59,7 @@ struct Arguments {
   std::optional<std::int64_t> cases;
   double seconds = 0;
   int jobs = 0;
-  bool unsteered = false;
+  bool steering = false;
   std::string table;
   std::string random;
   std::string engine = "native";

@@ -33,7 +33,7 @@ void add_conversion(CLI::App& command, ConversionArguments& c) {
 
 void add_reporting(CLI::App& command, Arguments& a) {
   CLI::App& group = *command.add_option_group("Report");
-  group.add_option("--out", a.out, "Folder for results.json, junit.xml, report.html and replay files");
+  group.add_option("--out", a.out, "Folder for results.json, report.html, junit.xml, summary.md and replay files");
   group.add_option("--label", a.label, "The subject's name");
   group.add_option("--meta", a.meta, "KEY=VALUE to record, such as a device or firmware; repeatable")
       ->allow_extra_args(false);
@@ -184,6 +184,32 @@ int run(int argc, char** argv) {
   CLI::App& plan = command("plan", "Print an op's plan as JSON", plan_command);
   add_op(plan, a);
   plan.add_option("case", a.input, "JSON file with each tensor's shape, and the attributes")->required();
+
+  CLI::App& fuzz = command("fuzz", "Start or resume a fuzz campaign", fuzz_command);
+  fuzz.add_option("patterns", a.words,
+                  "convert, op, plan or an op's name; with your code, as for `check`; with --tiler, "
+                  "KEY=VALUE limits on shapes");
+  fuzz.add_option("--time", a.seconds, "Seconds to run for")->required();
+  fuzz.add_option("--cases", a.cases, "Stop sooner, after this many")->check(CLI::PositiveNumber);
+  fuzz.add_option("--jobs", a.jobs, "Worker processes (default: one for each processor)")
+      ->check(CLI::Range(1, 4096));
+  fuzz.add_option("--tiler", a.tiler, "A shell command that reads a shape as JSON and prints its plan");
+  fuzz.add_option("--machine", a.machine, "Only this machine: a name or a .toml file");
+  fuzz.add_option("--tolerance", a.tolerance, "As for `check`");
+  add_seed(fuzz, a, "Seed of the campaign (default 1)");
+  add_shard(fuzz, a);
+  add_calling_convention(fuzz, a);
+  add_conversion(fuzz, a.conversion);
+  add_program(fuzz, a);
+  add_reporting(fuzz, a);
+
+  CLI::App& faults =
+      command("faults", "Measure the suite against its catalogue of seeded faults", faults_command);
+  faults.add_option("patterns", a.words, "Kinds, tiers or globs over ids, such as R1, proof or 'M*'");
+  faults.add_flag("--steering", a.steering,
+                  "Also compare steered and plain campaigns on the rare faults, over ten seeds");
+  add_seed(faults, a, "Seed for all sampling (default 1)");
+  add_reporting(faults, a);
 
   CLI::App& replay =
       command("replay", "Run a saved failure again; exit status 1 if it reproduces", replay_command);

@@ -4,6 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/subject_arguments.hpp"
 #include "core/error.hpp"
+#include "core/merge.hpp"
 #include "properties/judge/judge.hpp"
 #include "properties/ops/op_judge.hpp"
 #include "properties/suite/suite.hpp"
@@ -91,7 +92,7 @@ int check_command(const Arguments& arguments) {
   Run run = begin_run(arguments, program ? program->name() : ours);
   const Waivers waivers = waivers_of(arguments);
   if (program) note_program(run, *program);
-  if (run.shard.count > 1) run.job = job_of(arguments, run);
+  if (run.shard.count > 1) run.job = job_of(arguments, build_of(run));
   if (is_conversion) {
     run.results = {check_conversion(arguments, program, waivers)};
   } else {

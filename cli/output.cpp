@@ -15,7 +15,6 @@
 namespace exactile::cli {
 namespace {
 
-constexpr const char* kEraseLine = "\r\x1b[K";
 constexpr std::size_t kMostShown = 30;
 
 void require_writable_folder(const Path& folder) {
@@ -28,14 +27,14 @@ void require_writable_folder(const Path& folder) {
 }  // namespace
 
 ProgressLine::~ProgressLine() {
-  if (shown_ != start_) std::fputs(kEraseLine, stderr);
+  if (shown_ != start_) std::fputs(kErase, stderr);
 }
 
 void ProgressLine::show(double fraction, std::string_view activity) {
   const Clock::time_point now = Clock::now();
   if (now - shown_ < std::chrono::milliseconds(100) || isatty(STDERR_FILENO) == 0) return;
   shown_ = now;
-  fmt::print(stderr, "{}{:3.0f}% {:4.0f} s  {:.64}", kEraseLine, 100 * fraction,
+  fmt::print(stderr, "{}{:3.0f}% {:4.0f} s  {:.64}", kErase, 100 * fraction,
              std::chrono::duration<double>(now - start_).count(), activity);
 }
 

@@ -12,6 +12,8 @@ namespace exactile::cli {
 /// One line that rewrites itself, if standard error is a terminal.
 class ProgressLine {
  public:
+  static constexpr const char* kErase = "\r\x1b[K";
+
   ProgressLine() = default;
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "cli/file_arguments.hpp"
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -54,16 +52,12 @@ Shard shard_of(const Arguments& arguments) {
   return shard;
 }
 
-std::string job_of(const Arguments& a, const Run& run) {
-  std::vector<std::string> hashes;
-  for (const auto& [file, hash] : run.input_hashes) hashes.push_back(hash);
-  std::ranges::sort(hashes);
+std::string job_of(const Arguments& a, const std::string& build) {
   return fmt::format(
-      "{:016x}",
-      hash_text(fmt::format(
-          "{}", std::tuple(EXACTILE_VERSION, a.conversion.any_given() ? a.conversion.resolve().id() : "",
-                           a.words, a.symbol, a.command, a.tiler, a.machine, a.tolerance, a.layout.packing,
-                           a.random_argument, a.seed.value_or(1), a.full, a.exhaustive, hashes))));
+      "{:016x}", hash_text(fmt::format(
+                     "{}", std::tuple(a.conversion.any_given() ? a.conversion.resolve().id() : "", a.words,
+                                      a.symbol, a.command, a.tiler, a.machine, a.tolerance, a.layout.packing,
+                                      a.random_argument, a.seed.value_or(1), a.full, a.exhaustive, build))));
 }
 
 }  // namespace exactile::cli

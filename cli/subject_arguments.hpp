@@ -17,7 +17,7 @@ CallingConvention convention_of(const Arguments& arguments);
 Waivers waivers_of(const Arguments& arguments);
 Shard shard_of(const Arguments& arguments);
 
-/// What makes shards parts of one job: the version, and every option that changes the results.
-std::string job_of(const Arguments& arguments, const Run& run);
+/// What makes shards parts of one job: every option that changes the results, and whatever `build` says.
+std::string job_of(const Arguments& arguments, const std::string& build = {});
 
 }  // namespace exactile::cli

@@ -8,6 +8,9 @@
 namespace exactile {
 
 /// Refuses nesting deeper than any of our files has.
+void require_json_within_limits(std::string_view text, std::size_t max_members = SIZE_MAX);
+
+/// Applies those limits first.
 nlohmann::json parse_json(std::string_view text);
 
 /// Indented, with a final newline. Users' text need not be UTF-8.

@@ -32,7 +32,8 @@ void merge_finding(Finding& all, Finding part) {
       }
     }
     if (magnitude_of(from, part.codes->input) < magnitude_of(from, all.codes->input))
-      std::tie(all.message, all.witness, all.replay, all.codes) = std::tie(part.message, part.witness, part.replay, part.codes);
+      std::tie(all.message, all.witness, all.replay, all.codes) =
+          std::tie(part.message, part.witness, part.replay, part.codes);
   } else if (!part.replay.empty() && part.replay.size() < all.replay.size()) {
     std::tie(all.message, all.witness, all.replay) = std::tie(part.message, part.witness, part.replay);
   }
@@ -48,7 +49,8 @@ void merge_finding(Finding& all, Finding part) {
   for (const auto& [binade, count] : binades) all.binades.push_back({binade.first, binade.second, count});
 }
 
-/// Shards run side by side, so at each moment their cases add up. Their features overlap, and the most is shown.
+/// Shards run side by side, so at each moment their cases add up. Their features overlap, and the most is
+/// shown.
 void merge_campaign(CampaignRecord& all, const CampaignRecord& part) {
   std::set<double> times;
   for (const CampaignRecord* record : {&std::as_const(all), &part}) {
@@ -64,16 +66,19 @@ void merge_campaign(CampaignRecord& all, const CampaignRecord& part) {
   for (const double seconds : times) {
     const CoveragePoint a = at(all, seconds);
     const CoveragePoint b = at(part, seconds);
-    if (--left % (times.size() / kMostPoints + 1) == 0) coverage.push_back({seconds, a.cases + b.cases, std::max(a.features, b.features)});
+    if (--left % (times.size() / kMostPoints + 1) == 0)
+      coverage.push_back({seconds, a.cases + b.cases, std::max(a.features, b.features)});
   }
   all.coverage = std::move(coverage);
   all.corpus += part.corpus;
-  std::erase_if(all.never_reached, [&](const std::string& name) { return std::ranges::count(part.never_reached, name) == 0; });
+  std::erase_if(all.never_reached,
+                [&](const std::string& name) { return std::ranges::count(part.never_reached, name) == 0; });
 }
 
 int gravity(Status status) {
   using enum Status;
-  constexpr std::array kOrder = {not_run, unsupported, pass, expected_finding, waived, unknown, fail, crash, timeout};
+  constexpr std::array kOrder = {not_run, unsupported, pass,  expected_finding, waived,
+                                 unknown, fail,        crash, timeout};
   return static_cast<int>(std::ranges::find(kOrder, status) - kOrder.begin());
 }
 
@@ -83,14 +88,21 @@ void merge_result(Result& all, Result part) {
   all.evidence.unspecified += part.evidence.unspecified;
   add_new(all.evidence.unverified, part.evidence.unverified);
   all.seconds += part.seconds;
-  const auto tolerated = [](Result& r) { return parse_number<std::uint64_t>(r.details[kTolerated]).value_or(0); };
-  if (all.details.contains(kTolerated)) all.details[kTolerated] = part.details[kTolerated] = std::to_string(tolerated(all) + tolerated(part));
-  if (part.details.contains(kSweptPart) && all.details.contains(kSweptPart)) part.details[kSweptPart] = all.details[kSweptPart];
+  const auto tolerated = [](Result& r) {
+    return parse_number<std::uint64_t>(r.details[kTolerated]).value_or(0);
+  };
+  if (all.details.contains(kTolerated))
+    all.details[kTolerated] = part.details[kTolerated] = std::to_string(tolerated(all) + tolerated(part));
+  if (part.details.contains(kSweptPart) && all.details.contains(kSweptPart))
+    part.details[kSweptPart] = all.details[kSweptPart];
   // A detail that the shards differ on is true of none but its own.
   std::erase_if(all.details, [&](const auto& detail) { return part.details[detail.first] != detail.second; });
   for (Finding& finding : part.findings) {
-    const auto same = std::ranges::find_if(all.findings, [&](const Finding& f) { return f.cause == finding.cause && f.waiver == finding.waiver; });
-    same == all.findings.end() ? all.findings.push_back(std::move(finding)) : merge_finding(*same, std::move(finding));
+    const auto same = std::ranges::find_if(all.findings, [&](const Finding& f) {
+      return f.cause == finding.cause && f.waiver == finding.waiver;
+    });
+    same == all.findings.end() ? all.findings.push_back(std::move(finding))
+                               : merge_finding(*same, std::move(finding));
   }
   std::ranges::stable_sort(all.findings, comes_before);
   if (all.campaign && part.campaign) merge_campaign(*all.campaign, *part.campaign);
@@ -104,22 +116,26 @@ void require_each_shard_once(const std::vector<Run>& shards) {
     if (run.shard.index != due) break;
     ++due;
   }
-  require(due == count, "shard {}/{} of '{}' is missing; {} of its {} shards were given", due, count, shards.front().label, shards.size(), count);
+  require(due == count, "shard {}/{} of '{}' is missing; {} of its {} shards were given", due, count,
+          shards.front().label, shards.size(), count);
 }
 
 void merge_header(Run& all, const Run& part) {
   const auto join = [](auto& values, const auto& more) {
     for (const auto& [key, value] : more) {
       std::string& joined = values[key];
-      if (("\n" + joined + "\n").find("\n" + value + "\n") == std::string::npos) joined += (joined.empty() ? "" : "\n") + value;
+      if (("\n" + joined + "\n").find("\n" + value + "\n") == std::string::npos)
+        joined += (joined.empty() ? "" : "\n") + value;
     }
   };
   join(all.meta, part.meta);
   join(all.environment, part.environment);
   join(all.input_hashes, part.input_hashes);
   for (const WaiverRecord& waiver : part.waivers) {
-    const auto same = std::ranges::find_if(all.waivers, [&](const WaiverRecord& w) { return w.id == waiver.id && w.scope == waiver.scope; });
-    same == all.waivers.end() ? all.waivers.push_back(waiver) : void(same->state = std::min(same->state, waiver.state));
+    const auto same = std::ranges::find_if(
+        all.waivers, [&](const WaiverRecord& w) { return w.id == waiver.id && w.scope == waiver.scope; });
+    same == all.waivers.end() ? all.waivers.push_back(waiver)
+                              : void(same->state = std::min(same->state, waiver.state));
   }
 }
 
@@ -132,7 +148,8 @@ Run merge_shards(std::vector<Run> shards) {
     merge_header(all, shard);
     for (Result& result : shard.results) {
       const auto [place, is_new] = places.emplace(result.id, all.results.size());
-      is_new ? all.results.push_back(std::move(result)) : merge_result(all.results[place->second], std::move(result));
+      is_new ? all.results.push_back(std::move(result))
+             : merge_result(all.results[place->second], std::move(result));
     }
   }
   for (Result& result : all.results) {
@@ -151,7 +168,8 @@ Run merge_runs(std::vector<Run> runs) {
   require(!runs.empty(), "there are no runs to merge");
   std::vector<Run> wholes;
   std::map<std::pair<std::string, std::int64_t>, std::vector<Run>> jobs;
-  for (Run& run : runs) (run.shard.count > 1 ? jobs[{run.job, run.shard.count}] : wholes).push_back(std::move(run));
+  for (Run& run : runs)
+    (run.shard.count > 1 ? jobs[{run.job, run.shard.count}] : wholes).push_back(std::move(run));
   for (auto& [job, shards] : jobs) wholes.push_back(merge_shards(std::move(shards)));
   if (wholes.size() == 1) return std::move(wholes.front());
 
@@ -167,9 +185,19 @@ Run merge_runs(std::vector<Run> runs) {
   for (const Result& result : all.results) {
     if (result.status != Status::not_run) seen.insert(result.id);
   }
-  std::erase_if(all.results, [&](const Result& r) { return r.status == Status::not_run && !seen.insert(r.id).second; });
+  std::erase_if(all.results,
+                [&](const Result& r) { return r.status == Status::not_run && !seen.insert(r.id).second; });
   all.label = fmt::format("{}", fmt::join(labels, ", "));
   return all;
+}
+
+std::string build_of(const Run& run) {
+  std::set<std::string> parts;
+  for (const auto& [file, hash] : run.input_hashes) parts.insert(hash);
+  for (const char* key : {"exactile", "commit"}) {
+    if (run.environment.contains(key)) parts.insert(run.environment.at(key));
+  }
+  return fmt::format("{}", fmt::join(parts, " "));
 }
 
 void limit_ranges(Finding& finding) {
@@ -178,7 +206,9 @@ void limit_ranges(Finding& finding) {
   if (!finding.message.ends_with(kMoreRanges)) finding.message += kMoreRanges;
 }
 
-bool comes_before(const Finding& a, const Finding& b) { return std::tie(b.count, a.cause) < std::tie(a.count, b.cause); }
+bool comes_before(const Finding& a, const Finding& b) {
+  return std::tie(b.count, a.cause) < std::tie(a.count, b.cause);
+}
 
 Code magnitude_of(const Format& format, Code code) {
   if ((code & format.sign_bit()) == 0) return code;
@@ -190,11 +220,16 @@ void summarise(Result& result) {
   bool is_whole_story = true;
   for (const Finding& finding : result.findings) {
     // The rest of a message is its example.
-    add_new(behaviours, {finding.message.substr(0, std::min(finding.message.find(": 0x"), finding.message.find(", in a call of")))});
-    is_whole_story = is_whole_story && finding.codes && finding.cause != "unexplained" && finding.cause != "wrong-format";
+    add_new(behaviours, {finding.message.substr(0, std::min(finding.message.find(": 0x"),
+                                                            finding.message.find(", in a call of")))});
+    is_whole_story =
+        is_whole_story && finding.codes && finding.cause != "unexplained" && finding.cause != "wrong-format";
   }
   if (behaviours.empty()) return;
-  if (is_whole_story) behaviours.emplace_back(result.evidence.kind == EvidenceKind::exhaustive ? "otherwise conforms" : "otherwise conforms on these inputs");
+  if (is_whole_story)
+    behaviours.emplace_back(result.evidence.kind == EvidenceKind::exhaustive
+                                ? "otherwise conforms"
+                                : "otherwise conforms on these inputs");
   result.details["summary"] = fmt::format("{}", fmt::join(behaviours, "; "));
 }
 

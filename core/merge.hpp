@@ -8,6 +8,9 @@ namespace exactile {
 /// Throws an InputError that names a shard that is missing or doubled.
 Run merge_runs(std::vector<Run> runs);
 
+/// Differs between runs of different versions of Exactile, or on different files.
+std::string build_of(const Run& run);
+
 // What a finding looks like must not depend on whether it was merged.
 
 constexpr std::size_t kMaxRanges = 64;

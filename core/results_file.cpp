@@ -1,21 +1,19 @@
 #include "core/results_file.hpp"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
-#include <charconv>
-#include <nlohmann/json.hpp>
-
-#include "core/error.hpp"
+#include "core/hash.hpp"
+#include "core/json.hpp"
+#include "core/numbers.hpp"
 #include "core/results_fields.hpp"
 
 namespace exactile {
 namespace {
 
 /// An ordered object copies its members, nested ones and all, each time that it grows.
-template <class... Arguments>
-struct RoomyObject : nlohmann::ordered_map<Arguments...> {
-  using nlohmann::ordered_map<Arguments...>::ordered_map;
+template <class Key, class Value, class... Rest>
+struct RoomyObject : nlohmann::ordered_map<Key, Value, Rest...> {
+  using nlohmann::ordered_map<Key, Value, Rest...>::ordered_map;
   RoomyObject() { this->reserve(8); }
 };
 
@@ -25,8 +23,7 @@ using Texts = std::map<std::string, std::string>;
 using Witness = std::vector<WitnessField>;
 
 constexpr std::uintmax_t kMaxReplayBytes = 256 << 20;
-constexpr std::size_t kMaxDepth = 32;
-constexpr int kMaxMembers = 10'000;
+constexpr std::size_t kMaxMembers = 10'000;  // an ordered object finds a member by search
 
 template <class T>
 concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
@@ -101,10 +98,9 @@ class Reader {
   void hex(const char* key, Code& code) const {
     std::string text;
     required(key, text);
-    const char* last = text.data() + text.size();
-    const auto [end, error] =
-        std::from_chars(text.starts_with("0x") ? text.data() + 2 : last, last, code, 16);
-    Reader(json_, this, key).expect(error == std::errc{} && end == last, "a code in 0x hex");
+    const std::optional<Code> parsed = parse_hex(text);
+    Reader(json_, this, key).expect(parsed.has_value(), "a code in 0x hex");
+    code = parsed.value_or(0);
   }
   void replay(const char* key, Finding& finding) const {
     always(key, finding.replay_file);
@@ -169,32 +165,10 @@ class Reader {
   std::size_t index_;
 };
 
-/// The parser copies nested values by recursion and finds members by search. Its own callback could apply
-/// these limits, but takes quadratic time on a long list.
-void require_within_limits(std::string_view text) {
-  std::vector<int> open = {0};
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') {
-      in_string = !in_string;
-    } else if (in_string) {
-      i += c == '\\' ? 1 : 0;
-    } else if (c == '{' || c == '[') {
-      require(open.size() <= kMaxDepth, "it nests more than {} deep", kMaxDepth);
-      open.push_back(0);
-    } else if (c == ':') {
-      require(++open.back() <= kMaxMembers, "an object has more than {} members", kMaxMembers);
-    } else if ((c == '}' || c == ']') && open.size() > 1) {
-      open.pop_back();
-    }
-  }
-}
-
 Json parse_document(std::string_view text) {
   require(!text.empty(), "it is empty");
   require(text.substr(0, 4).find('\0') == std::string_view::npos, "it is UTF-16 or binary; save it as UTF-8");
-  require_within_limits(text);
+  require_json_within_limits(text, kMaxMembers);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
@@ -248,21 +222,19 @@ Run read_results(const Path& folder) {
   require(!std::filesystem::is_regular_file(folder), "{} is a file; give the folder that holds results.json",
           folder.string());
   const std::string text = read_text(path, kMaxResultsBytes);
-  try {
+  return reading(path.string(), [&] {
     Run run = parse_results(text);
     const Path root = std::filesystem::canonical(folder);
     for (Result& result : run.results) {
       for (Finding& finding : result.findings) read_replay(root, finding);
     }
     return run;
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
+  });
 }
 
 std::string replay_path(const Finding& finding) {
   if (finding.replay.empty()) return finding.replay_file;
-  return fmt::format("failures/{:016x}.json", XXH3_64bits(finding.replay.data(), finding.replay.size()));
+  return fmt::format("failures/{:016x}.json", hash_text(finding.replay));
 }
 
 }  // namespace exactile

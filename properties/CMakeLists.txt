@@ -11,8 +11,20 @@ target_link_libraries(exactile_suite PUBLIC exactile::judge exactile::planner_pr
 file(GLOB recorded CONFIGURE_DEPENDS recorded/*.csv)
 exactile_embed(exactile_suite recorded_tables ${recorded})
 
-exactile_tests(properties LIBRARIES exactile::suite SOURCES tests/*.cpp)
+exactile_library(fuzz fuzz/*.cpp)
+target_link_libraries(exactile_fuzz PUBLIC exactile::suite)
+
+exactile_library(faults faults/*.cpp)
+target_link_libraries(exactile_faults PUBLIC exactile::fuzz)
+
+# These spend their time in the libraries above, and -O1 compiles them much sooner.
+target_compile_options(exactile_fuzz PRIVATE -O1)
+target_compile_options(exactile_faults PRIVATE -O1)
+
+exactile_tests(properties LIBRARIES exactile::faults SOURCES tests/*.cpp)
 
 if(EXACTILE_TESTS)
   add_subdirectory(fuzz/libfuzzer)
+  include(fuzz/regressions.cmake)
+  exactile_regressions(tests/regressions)
 endif()

@@ -41,6 +41,25 @@ void two_faults(In* in, Out* out, std::size_t count) {
   convert(in, out, count, {.ties_away = true, .flushes = true});
 }
 
+void every_fault(In* in, Out* out, std::size_t count) {
+  convert(in, out, count,
+          {.ties_away = true,
+           .flushes = true,
+           .loses_zero_sign = true,
+           .nan_to_largest = true,
+           .saturates = true});
+}
+
+/// Fast enough to sweep: ties go away in two binades, and a few inputs across 2^30 are off by one.
+void bfloat16_with_rare_faults(In* __restrict in, std::uint16_t* __restrict out, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint32_t x = in[i];
+    const std::uint32_t tie = (x >> 23 & 0xFF) == 100 ? 1 : x >> 16 & 1;
+    const std::uint32_t rounded = (x + 0x7FFF + tie) >> 16 ^ (x - 0x3FFFFF00 < 0x200 ? 4 : 0);
+    out[i] = static_cast<std::int32_t>(x & 0x7FFFFFFF) > std::int32_t{kInfinity} ? 0x7FC0 : rounded;
+  }
+}
+
 void chatters(In* in, Out* out, std::size_t count) {
   std::printf("%1000zu\n", count);
   convert(in, out, count);

@@ -133,6 +133,10 @@ Diagnosis Diagnoser::summarise(const Group& group) const {
   return {finding, group.cause->behaviour, witness, group.first_position};
 }
 
+Diagnosis Diagnoser::diagnosis_of(const Observation& wrong) const {
+  return summarise({&cause_of(wrong), nullptr, wrong, 1});
+}
+
 std::vector<Diagnosis> Diagnoser::diagnoses() const {
   std::vector<Diagnosis> list;
   for (const Group& group : groups_) {

@@ -24,7 +24,8 @@ class Diagnoser {
   void forget_counts();
   void recount(const Observation& wrong, std::int64_t position);
 
-  const Cause& cause_of(const Observation& wrong) const;
+  /// Of one wrong observation alone, by what was fitted.
+  Diagnosis diagnosis_of(const Observation& wrong) const;
 
   /// The largest first.
   std::vector<Diagnosis> diagnoses() const;
@@ -42,6 +43,7 @@ class Diagnoser {
     std::int64_t first_position = -1;
   };
 
+  const Cause& cause_of(const Observation& wrong) const;
   const Cause& cause_by_class(const Observation& wrong) const;
   Group& count(const Observation& wrong);
   Code end_of_same_waivers(const Observation& wrong) const;

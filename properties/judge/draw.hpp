@@ -17,6 +17,9 @@ class Draw {
   /// From `low` to `high`, both included.
   virtual std::int64_t between(std::int64_t low, std::int64_t high) = 0;
 
+  /// Tells of a number that later sizes should come near, such as the cores. Only the fuzzer listens.
+  virtual void hint(std::int64_t /*number*/) {}
+
   bool coin() { return between(0, 1) != 0; }
   std::uint64_t seed() { return static_cast<std::uint64_t>(between(0, std::int64_t{1} << 62)); }
   template <class Items>

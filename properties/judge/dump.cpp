@@ -92,7 +92,7 @@ class DumpJudge {
     InputCoverage coverage(conversion_);
     std::optional<FrequencyTest> frequencies;
     if (tolerance_.kind == Tolerance::statistical)
-      frequencies.emplace(conversion_, tolerance_.false_alarm, 20'011);
+      frequencies.emplace(conversion_, tolerance_.false_alarm, 313 * kLanes);
     std::vector<bool> seen(from.bits <= 16 ? from.mask() + 1 : 0);
     bool counts_up = from.bits == 32 && size_ == std::int64_t{1} << 32;
     Finding unknown{"unknown-bits", "", 0};

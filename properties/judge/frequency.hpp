@@ -9,10 +9,11 @@ namespace exactile {
 
 /// Judges stochastic rounding whose random bits we cannot see. It tests how often results go up, in groups by
 /// sign, binade, fraction, lane and input, and whether results a fixed distance apart move together.
-/// Bernstein's and Azuma's bounds, shared among all the tests, hold the false-alarm rate with no approximation.
+/// Bernstein's and Azuma's bounds, shared among all the tests, hold the false-alarm rate with no
+/// approximation.
 class FrequencyTest {
  public:
-  /// `unrelated_lag` is a distance at which elements share no call and no period.
+  /// `unrelated_lag` is a distance at which elements share a lane, but no call and no period.
   FrequencyTest(const Conversion& conversion, double false_alarm, std::size_t unrelated_lag);
 
   /// Every element, in order. One that gives neither neighbour is left to the comparison of values.

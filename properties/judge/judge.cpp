@@ -22,29 +22,34 @@ std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& re
   const Conversion& conversion = rig.conversion();
   const std::size_t length = calls_are_cheap(rig) ? kTrials / 32 : kTrials / 2;
   const std::vector<Code> probes = frequency_probes(conversion, seed, kTrials);
-  FrequencyTest test(conversion, rig.tolerance().false_alarm, length + length / 5 + 1);
+  FrequencyTest test(conversion, rig.tolerance().false_alarm, length + 51 * kLanes);
   Random random(seed);
   Call call;
   for (std::size_t first = 0; first < probes.size(); first += length) {
     call.elements.clear();
     for (const Code input : std::span(probes).subspan(first, length))
-      call.elements.push_back(expect(conversion, input, random.next() & low_bits(conversion.policy().random_bits)));
-    if (const std::optional<SubjectFault> fault = rig.attempt(call)) return shrink_call(rig, call, {fault->cause, fault->what()});
+      call.elements.push_back(
+          expect(conversion, input, random.next() & low_bits(conversion.policy().random_bits)));
+    if (const std::optional<SubjectFault> fault = rig.attempt(call))
+      return shrink_call(rig, call, {fault->cause, fault->what()});
     for (const Observation& o : call.elements) test.add(o.input, o.actual);
   }
   result.details["statistical test"] = test.sensitivity();
   std::optional<Finding> finding = test.finding();
   if (finding && !rig.subject().origin.empty()) {
     finding->replay = replay_text("frequency", conversion.id(),
-                                  {{"conversion", conversion_json(conversion)}, {"subject", rig.subject().origin},
-                                   {"tolerance", rig.tolerance().text()}, {"seed", seed}});
+                                  {{"conversion", conversion_json(conversion)},
+                                   {"subject", rig.subject().origin},
+                                   {"tolerance", rig.tolerance().text()},
+                                   {"seed", seed}});
   }
   return finding;
 }
 
 class Examination {
  public:
-  Examination(const Conversion& conversion, const Subject& subject, const Observations& stimulus, const JudgeOptions& options)
+  Examination(const Conversion& conversion, const Subject& subject, const Observations& stimulus,
+              const JudgeOptions& options)
       : conversion_(conversion),
         options_(options),
         observations_(stimulus),
@@ -60,7 +65,8 @@ class Examination {
 
   void run_placements(const Observations& hard_if_all_right) {
     if (options_.in_depth && calls_are_cheap(rig_) && is_repeatable() && !run_in_every_lane()) return;
-    for (const Finding& finding : check_placements(rig_, all_right() ? hard_if_all_right : hard_values(conversion_, observations_))) {
+    for (const Finding& finding :
+         check_placements(rig_, all_right() ? hard_if_all_right : hard_values(conversion_, observations_))) {
       // A random subject that is wrong now and then would seem to be wrong by position.
       if (finding.cause != "position" || is_repeatable() || all_right()) add(finding);
     }
@@ -98,10 +104,12 @@ class Examination {
 
   void diagnose_values() {
     // With inputs left unlisted, no waiver can be known to cover all of its cause.
-    const Diagnoser diagnoser(conversion_, observations_, unlisted_ > 0 ? Waivers{} : options_.waivers, counted_);
+    const Diagnoser diagnoser(conversion_, observations_, unlisted_ > 0 ? Waivers{} : options_.waivers,
+                              counted_);
     const bool may_probe = !has_hung() && is_repeatable();
     for (const Diagnosis& diagnosis : diagnoser.diagnoses()) {
-      std::optional<Finding> positional = may_probe ? depends_on_position(rig_, diagnosis.witness) : std::nullopt;
+      std::optional<Finding> positional =
+          may_probe ? depends_on_position(rig_, diagnosis.witness) : std::nullopt;
       if (!positional) {
         findings_.push_back(replayable(conversion_, diagnosis, rig_.subject().origin, rig_.tolerance()));
         continue;
@@ -115,25 +123,31 @@ class Examination {
       add(*positional);
     }
     if (unsteady_ && may_probe && !has("position")) {
-      Finding finding = depends_on_position(rig_, *unsteady_).value_or(Finding{"position", "gives different results for one input"});
+      Finding finding = depends_on_position(rig_, *unsteady_)
+                            .value_or(Finding{"position", "gives different results for one input"});
       if (finding.witness.empty()) show_witness(finding, conversion_, *unsteady_);
       add(finding);
     }
     for (Finding& finding : findings_) {
       if (finding.cause == "position") finding.lanes = lanes_;
     }
-    if (unlisted_ > 0) findings_.front().message += fmt::format("; {} more wrong inputs are not sorted by cause", unlisted_);
+    if (unlisted_ > 0)
+      findings_.front().message += fmt::format("; {} more wrong inputs are not sorted by cause", unlisted_);
   }
 
   const std::vector<Finding>& findings() const { return findings_; }
   const Observations& observations() const { return observations_; }
   std::uint64_t tolerated() const { return tolerated_; }
-  bool has(const std::string& cause) const { return std::ranges::count(findings_, cause, &Finding::cause) != 0; }
+  bool has(const std::string& cause) const {
+    return std::ranges::count(findings_, cause, &Finding::cause) != 0;
+  }
 
  private:
   bool has_hung() const { return has("timeout"); }
   bool is_repeatable() const { return !conversion_.needs_random_bits() || rig_.subject().takes_random_bits; }
-  bool all_right() const { return std::ranges::all_of(observations_, std::bind_front(is_right, std::cref(conversion_))); }
+  bool all_right() const {
+    return std::ranges::all_of(observations_, std::bind_front(is_right, std::cref(conversion_)));
+  }
 
   void add(const Finding& finding) {
     if (!has(finding.cause)) findings_.push_back(finding);
@@ -144,7 +158,8 @@ class Examination {
     std::array<Observations, 2> others = {observations_, observations_};
     if (!run_shifted(others[0], 21) || !run_shifted(others[1], 38)) return false;
     for (std::size_t i = 0; i < observations_.size(); ++i) {
-      if (is_right(conversion_, observations_[i]) != is_right(conversion_, others[0][i]) && !unsteady_) unsteady_ = observations_[i];
+      if (is_right(conversion_, observations_[i]) != is_right(conversion_, others[0][i]) && !unsteady_)
+        unsteady_ = observations_[i];
       if (others[0][i].actual == others[1][i].actual) observations_[i] = others[0][i];
     }
     return true;
@@ -153,7 +168,8 @@ class Examination {
   bool run_telling_inputs() {
     if (conversion_.from().bits <= 16 || unsteady_) return true;
     Observations more;
-    for (const Code input : telling_inputs(conversion_, observations_, options_.seed)) more.push_back(expect(conversion_, input));
+    for (const Code input : telling_inputs(conversion_, observations_, options_.seed))
+      more.push_back(expect(conversion_, input));
     if (!run_shifted(more, 0)) return false;
     const auto middle = observations_.insert(observations_.end(), more.begin(), more.end());
     std::ranges::inplace_merge(observations_, middle, {}, &Observation::input);
@@ -181,7 +197,9 @@ class Examination {
   /// Each call is a whole number of vectors on aligned buffers, so that tails play no part yet.
   bool run_shifted(Observations& observations, std::size_t shift) {
     constexpr std::size_t kVector = 256;
-    const std::size_t batch = std::max(std::min(rig_.subject().batch, Rig::kMaxElements - kVector) / kLanes * kLanes, 2 * kLanes) - kLanes;
+    const std::size_t batch =
+        std::max(std::min(rig_.subject().batch, Rig::kMaxElements - kVector) / kLanes * kLanes, 2 * kLanes) -
+        kLanes;
     Call call;
     for (auto next = observations.begin(); next != observations.end();) {
       const auto count = std::min(static_cast<std::ptrdiff_t>(batch), observations.end() - next);
@@ -211,7 +229,8 @@ class Examination {
 
 }  // namespace
 
-Result judge(const Conversion& conversion, const std::vector<Subject>& subjects, const JudgeOptions& options) {
+Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
+             const JudgeOptions& options) {
   const Observations stimulus = expect_stimulus(conversion, options.seed);
   const Observations hard = hard_values(conversion, stimulus);
   const bool sweeps = options.exhaustive && conversion.from().bits == 32;
@@ -219,11 +238,13 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
   bool visits_all = sweeps || conversion.from().bits <= 16;
   std::vector<std::string> names;
   for (const Subject& subject : subjects) names.push_back(subject.name);
-  const Tolerance tolerance = tolerance_for(conversion, options.tolerance, std::ranges::all_of(subjects, &Subject::takes_random_bits));
+  const Tolerance tolerance = tolerance_for(conversion, options.tolerance,
+                                            std::ranges::all_of(subjects, &Subject::takes_random_bits));
   Result result = begin_result(conversion, fmt::format("{}", fmt::join(names, ", ")), tolerance);
   Evidence& evidence = result.evidence;
   evidence.cases = subjects.empty() ? 0 : stimulus.size();
-  evidence.unspecified = std::ranges::count_if(stimulus, [](const Observation& o) { return !o.expected.specified; });
+  evidence.unspecified =
+      std::ranges::count_if(stimulus, [](const Observation& o) { return !o.expected.specified; });
 
   std::uint64_t tolerated = 0;
   for (const Subject& subject : subjects) {
@@ -239,7 +260,8 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
       evidence.unspecified = *unspecified;
     } else if (sweeps || !complete) {
       visits_all = false;
-      evidence.unverified = {complete ? "a fault stopped the sweep: only sampled values verified" : "a fault stopped the run: values unverified"};
+      evidence.unverified = {complete ? "a fault stopped the sweep: only sampled values verified"
+                                      : "a fault stopped the run: values unverified"};
     }
     if (complete) examination.diagnose_values();
     tolerated += examination.tolerated();
@@ -247,13 +269,16 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
       if (subjects.size() > 1) finding.message = subject.name + " " + finding.message;
       result.findings.push_back(std::move(finding));
     }
-    const bool values_tell_all = std::ranges::all_of(result.findings, [](const Finding& f) { return !f.ranges.empty(); });
-    if (options.in_depth && subjects.size() == 1 && values_tell_all) note_matching_profiles(result, conversion, examination.observations());
+    const bool values_tell_all =
+        std::ranges::all_of(result.findings, [](const Finding& f) { return !f.ranges.empty(); });
+    if (options.in_depth && subjects.size() == 1 && values_tell_all)
+      note_matching_profiles(result, conversion, examination.observations());
   }
   visits_all = visits_all && !conversion.needs_random_bits();
   if (visits_all && is_part) {
     const CodeRange swept = swept_inputs(options.shard);
-    result.details[kSweptPart] = fmt::format("{}..{}", conversion.from().hex(swept.first), conversion.from().hex(swept.last));
+    result.details[kSweptPart] =
+        fmt::format("{}..{}", conversion.from().hex(swept.first), conversion.from().hex(swept.last));
   }
   evidence.kind = visits_all && !is_part ? EvidenceKind::exhaustive : EvidenceKind::sampled;
   if (evidence.kind == EvidenceKind::sampled) evidence.seed = options.seed;
@@ -273,8 +298,11 @@ Result judge_table(const Conversion& conversion, const RunTable& table, const st
   result.evidence.cases = from.bits < 64 ? from.mask() + 1 : from.mask();  // 2^64 does not fit
   result.evidence.unspecified = found.unspecified;
   if (!found.mismatches.empty()) {
-    const Diagnoser diagnoser(conversion, with_context(conversion, found.mismatches, expect_stimulus(conversion, 0)), options.waivers);
-    for (const Diagnosis& diagnosis : diagnoser.diagnoses()) result.findings.push_back(replayable(conversion, diagnosis, origin, tolerance));
+    const Diagnoser diagnoser(conversion,
+                              with_context(conversion, found.mismatches, expect_stimulus(conversion, 0)),
+                              options.waivers);
+    for (const Diagnosis& diagnosis : diagnoser.diagnoses())
+      result.findings.push_back(replayable(conversion, diagnosis, origin, tolerance));
   }
   if (options.in_depth) {
     Observations runs;
@@ -291,7 +319,8 @@ Result replay_frequency(const nlohmann::json& file) {
   Rig rig(conversion, subject, saved_tolerance(file));
   Result result = begin_result(conversion, subject.name, rig.tolerance());
   result.evidence.cases = 1;
-  if (const std::optional<Finding> finding = test_frequencies(rig, file.at("seed"), result)) result.findings = {*finding};
+  if (const std::optional<Finding> finding = test_frequencies(rig, file.at("seed"), result))
+    result.findings = {*finding};
   result.conclude();
   return result;
 }

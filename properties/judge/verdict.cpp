@@ -22,6 +22,10 @@ bool gives_all(const Conversion& candidate, const Observations& observations) {
   return std::ranges::all_of(observations, gives);
 }
 
+std::string source_of(const std::string& profile) {
+  return profile.empty() ? "The formats' definitions, and exact rounding" : find_profile(profile).source;
+}
+
 }  // namespace
 
 Tolerance tolerance_for(const Conversion& conversion, Tolerance asked, bool takes_random_bits) {
@@ -35,7 +39,8 @@ Tolerance tolerance_for(const Conversion& conversion, Tolerance asked, bool take
 Result begin_result(const Conversion& conversion, const std::string& subject, const Tolerance& tolerance) {
   return {.id = conversion.id(),
           .subject = subject,
-          .evidence = {.assumptions = conversion.assumptions(), .tolerance = tolerance.in_words()}};
+          .evidence = {.assumptions = conversion.assumptions(), .tolerance = tolerance.in_words()},
+          .source = source_of(conversion.request().profile)};
 }
 
 Finding replayable(const Conversion& conversion, Diagnosis diagnosis, const SubjectOrigin& origin, const Tolerance& tolerance) {

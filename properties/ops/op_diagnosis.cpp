@@ -123,7 +123,10 @@ Cause cause_at(const OpTrial& t, const Outputs& untouched, const WrongElement& w
   const Code actual = t.actual.at(name).at(wrong.index);
   if (untouched.at(name).at(wrong.index) != expected)
     return {"out-of-bounds", "changes elements that the op must leave alone"};
-  if (actual == t.before.at(name).at(wrong.index)) return {"unwritten", "leaves outputs unwritten"};
+  // Inverting 127 gives 128, so an old value that is one step off is more likely a rounding.
+  const bool is_one_step_off = steps_between(format, expected, actual) == 1U;
+  if (actual == t.before.at(name).at(wrong.index) && !is_one_step_off)
+    return {"unwritten", "leaves outputs unwritten"};
   const Code magnitude = expected & format.magnitude_mask();
   if (format.is_nan(expected)) return {"nan-handling", "gives a number where NaN is due"};
   if (!format.is_integer() && magnitude == 0 && (actual & format.magnitude_mask()) == 0)
@@ -136,7 +139,7 @@ Cause cause_at(const OpTrial& t, const Outputs& untouched, const WrongElement& w
           ? expected == format.largest_code() || (format.is_signed && expected == format.sign_bit())
           : magnitude == format.largest_code() ||
                 (format.has_infinity() && magnitude == format.infinity_code());
-  if (steps_between(format, expected, actual) == 1U) return {"rounding", "is one step off"};
+  if (is_one_step_off) return {"rounding", "is one step off"};
   if (is_at_the_limit) return {"overflow", "mishandles results at or past the largest value"};
   return {"unexplained", "is wrong in a way that fits no known fault"};
 }
@@ -248,26 +251,29 @@ std::vector<Finding> classify_op(const Op& op, std::span<const OpTrial> trials, 
     }
   }
   if (findings.empty()) return findings;
-  const auto only = [&](const Cause& cause) { return as_one(findings, cause); };
 
-  // Among wild outputs some fit any class by chance, so a class needs a fair share to be named beside them.
   std::ranges::sort(findings, comes_before);
   const auto wild = std::ranges::find(findings, "unexplained", &Finding::cause);
-  if (wild == findings.end()) return findings;
-  const std::uint64_t wild_count = wild->count;
-  if (furthest_from_end <= std::int64_t{kLanes} && longest >= std::int64_t{8 * kLanes})
-    return only(
-        {"position", fmt::format("is wrong only in the last {} elements of an output", furthest_from_end)});
-  if (const std::optional<std::string> lanes = confined_lanes(only({}).front().lanes))
-    return only({"position", "is wrong only in " + *lanes});
-  std::uint64_t dropped = 0;
+  const std::uint64_t wild_count = wild == findings.end() ? 0 : wild->count;
+  // A stray write lands on other outputs too.
+  if (findings.front().cause == "out-of-bounds")
+    return as_one(findings, {"out-of-bounds", findings.front().message});
+  if (wild_count > 0 && furthest_from_end <= std::int64_t{kLanes} && longest >= std::int64_t{8 * kLanes})
+    return as_one(findings, {"position", fmt::format("is wrong only in the last {} elements of an output",
+                                                     furthest_from_end)});
+  if (const auto lanes = wild_count > 0 ? confined_lanes(as_one(findings, {}).front().lanes) : std::nullopt)
+    return as_one(findings, {"position", "is wrong only in " + *lanes});
+
+  // Some wrong outputs fit any class by chance: a wild one most of all, and any may land on its old value or
+  // one step off.
+  const std::uint64_t total = total_count(findings);
   std::erase_if(findings, [&](const Finding& f) {
-    const bool is_chance = f.cause != "unexplained" && f.cause != "out-of-bounds" &&
-                           f.count < (f.cause == "unwritten" ? 1 : 4) * wild_count;
-    dropped += is_chance ? f.count : 0;
-    return is_chance;
+    if (f.cause == "unexplained" || f.cause == "out-of-bounds") return false;
+    return f.count < (f.cause == "unwritten" ? 1 : 4) * wild_count ||
+           ((f.cause == "unwritten" || f.cause == "rounding") && 10 * f.count < total);
   });
-  std::ranges::find(findings, "unexplained", &Finding::cause)->count += dropped;
+  (wild_count > 0 ? *std::ranges::find(findings, "unexplained", &Finding::cause) : findings.front()).count +=
+      total - total_count(findings);
   return findings;
 }
 

@@ -12,7 +12,7 @@
 namespace exactile {
 namespace {
 
-constexpr std::size_t kDiagnosedTrials = 24;  // of those that fail, and as many of those that pass
+constexpr std::size_t kDiagnosedTrials = 12;  // of those that fail, and as many of those that pass
 
 Result finish(Result result, std::uint64_t tolerated) {
   if (!result.evidence.tolerance.empty()) result.details[kTolerated] = std::to_string(tolerated);

@@ -86,6 +86,7 @@ Result result_of(const SimulationReport& report, const Op& op, const Setting& se
           {"estimated cycles", fmt::format("{:.0f}", report.makespan)},
           {"cores used", fmt::format("{} of {}", report.busy_cycles.size(), setting.machine.cores)},
           {"peak memory", fmt::format("{} of {} bytes", report.peak_memory, setting.machine.memory)}}};
+  result.source = op.source;
   result.simulations = {picture_of(report, setting)};
   std::ranges::copy(setting.machine.assumed, std::back_inserter(result.evidence.assumptions));
   for (std::size_t agent = 0; agent < report.agents.size(); ++agent) {

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "optimized/kernels/tile_machine.hpp"
-#include "properties/judge/machine_draw.hpp"
+#include "properties/ops/agreement.hpp"
 #include "properties/ops/op_json.hpp"
 #include "properties/ops/picture.hpp"
 #include "properties/suite/property.hpp"
@@ -16,62 +15,20 @@ namespace {
 
 using Trouble = std::optional<Finding>;
 
+constexpr const char* kOwnGoal = "Exactile's goal for its own planner";
+
 /// What a property's cases added up to.
 struct Tally {
   std::map<std::string_view, std::uint64_t> paths;
   std::uint64_t not_judged = 0;
 };
 
-/// An op may refuse its data, so long as every engine does.
-template <class Run>
-auto unless_refused(Run run) -> std::optional<decltype(run())> {
-  try {
-    return run();
-  } catch (const DoesNotFit&) {
-    throw;
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-}
-
-Trouble first_fault(const SimulationReport& report) {
-  if (report.diagnostics.empty()) return std::nullopt;
-  return Finding{name_of(report.diagnostics.front().fault), report.diagnostics.front().message};
-}
-
-/// The host, made to use its threads however small the tensors.
-Setting threaded_host(Setting setting) {
-  setting.machine = host_machine();
-  setting.machine.cores = 3;
-  setting.machine.min_bytes_per_core = 1024;
-  return setting;
-}
-
 Trouble engines_disagree(const Op& op, const OpCase& c, const Setting& setting, Tally& tally) {
-  const auto expected = unless_refused([&] { return run_reference(op, c); });
-  const auto simulation = unless_refused([&] { return run_simulator(op, c, setting); });
-  const auto native = unless_refused([&] {
-    return run_native(op, c, setting.planner == Planner::balanced ? threaded_host(setting) : setting);
-  });
-  if (simulation && !simulation->report.plan_flaws.empty()) {
-    const std::string& flaw = simulation->report.plan_flaws.front();
-    ++tally.not_judged;
-    if (setting.planner == Planner::balanced) return Finding{"flawed-plan", flaw};
-    if (native) return Finding{"flaw-accepted", "the native engine ran a plan although " + flaw};
-    return first_fault(simulation->report)
-               ? Trouble{}
-               : Finding{"flaw-missed", "the simulator found no fault although " + flaw};
-  }
-  if (!expected || !simulation || !native) {
-    ++tally.not_judged;
-    return expected || simulation || native
-               ? Finding{"refusal", "some engines refuse this case, and others do not"}
-               : Trouble{};
-  }
-  for (const std::string_view path : simulation->report.paths) ++tally.paths[path];
-  if (Trouble fault = first_fault(simulation->report)) return fault;
-  if (Trouble difference = compare_outputs(*expected, simulation->outputs, "simulator")) return difference;
-  return compare_outputs(*expected, *native, "native");
+  const auto [finding, simulation] = compare_engines(op, c, setting);
+  tally.not_judged += simulation ? 0 : 1;
+  for (const std::string_view path : simulation ? simulation->report.paths : std::set<std::string_view>{})
+    ++tally.paths[path];
+  return finding;
 }
 
 /// Estimated cycles of `published` over those of `balanced`, or nothing if `published` is unsound here.
@@ -97,30 +54,13 @@ Trouble law_is_broken(const OpLaw& law, const OpModel& model, const OpCase& c, T
   return holds.value_or(true) ? Trouble{} : Finding{"law-broken", "this does not hold: " + law.statement};
 }
 
-/// The machine with each assumed cost as it is, halved and doubled.
-std::vector<Machine> cost_variants(const Machine& machine) {
-  std::vector<Machine> variants = {machine};
-  for (double Machine::* cost :
-       {&Machine::copy_cycles, &Machine::copy_bytes_per_cycle, &Machine::vector_cycles}) {
-    const std::vector<Machine> so_far =
-        machine.family == MachineFamily::ascend ? variants : std::vector<Machine>{};
-    for (const Machine& variant : so_far) {
-      for (const double factor : {0.5, 2.0}) variants.emplace_back(variant).*cost *= factor;
-    }
-  }
-  return variants;
-}
-
 using CaseCheck = std::function<Trouble(const OpCase&, const Setting&, Tally&)>;
 
 Result run_property(const std::string& id, const Op& op, Planner planner, const SuiteOptions& options,
                     Tally& tally, const CaseCheck& check) {
-  const bool has_own_machine = options.machine && (options.machine->family == op.family ||
-                                                   options.machine->family == MachineFamily::host);
+  const bool has_own_machine = options.machine && runs_on(op, *options.machine);
   const auto property = [&](Draw& draw) -> Trouble {
-    const Machine machine =
-        has_own_machine ? *options.machine : draw.one_of(cost_variants(draw_machine(draw, op.family)));
-    const Setting setting{machine, planner, &simd_targets()[draw.between(0, std::ssize(simd_targets()) - 1)]};
+    const Setting setting = draw_setting(draw, op, planner, options.machine);
     const OpCase c = op.draw(draw);
     try {
       Trouble trouble = check(c, setting, tally);
@@ -135,6 +75,7 @@ Result run_property(const std::string& id, const Op& op, Planner planner, const 
   result.subject = has_own_machine ? "simulated " + options.machine->name
                                    : fmt::format("simulated {} machines, real and tiny", name_of(op.family));
   result.evidence.assumptions = op.assumptions;
+  result.source = id.ends_with("/never-worse") ? kOwnGoal : op.source;
   if (result.status == Status::pass) {
     result.evidence.unspecified = tally.not_judged;
     result.conclude();
@@ -183,6 +124,7 @@ Result run_weak_spot(const Op& op, const OpCase& c) {
   Result result{.subject = "simulated " + default_machine(op).name,
                 .evidence = {.cases = ratios.size(), .assumptions = default_machine(op).assumed}};
   result.simulations = pictures_of_both_planners(op, c);
+  result.source = kOwnGoal;
   const double least = std::ranges::min(ratios);
   result.details["note"] = fmt::format(
       "In estimated cycles balanced is {:.1f}x faster, and at least {:.1f}x with any assumed costs halved or "
