@@ -18,7 +18,8 @@ bool is_same_folder(const Path& a, const Path& b) {
 }
 
 Run merged_run(const Arguments& arguments) {
-  const Run request = begin_run(arguments, "");
+  // As results.json would hold it, since a label need not be UTF-8.
+  const Run request = parse_results(results_json(begin_run(arguments, "")));
   require(!arguments.out.empty() || (request.label.empty() && request.meta.empty()),
           "--label and --meta change results.json, so they need --out DIR");
   require(!is_same_folder(arguments.out, arguments.baseline), "--out {} would replace the baseline",
@@ -62,7 +63,7 @@ int report_command(const Arguments& arguments) {
 
   std::string folder = arguments.out;
   if (!folder.empty()) {
-    write_reports(folder, run, comparison);
+    write_stored_run(folder, run, comparison);
   } else if (arguments.words.size() == 1) {
     folder = arguments.words.front();
     rewrite_reports(folder, run, comparison);

@@ -16,17 +16,6 @@ set_property(SOURCE environment.cpp PROPERTY COMPILE_DEFINITIONS
 
 exactile_tests(reports LIBRARIES exactile::reports SOURCES tests/reports_test.cpp)
 
-# reports_python_test(NAME MODULE [add_test OPTION...]) runs tests/MODULE.py against the command.
-function(reports_python_test name module)
-  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${module}
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/tests ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped"
-    ENVIRONMENT "EXACTILE=$<TARGET_FILE:exactile>;PYTHONPATH=${PROJECT_SOURCE_DIR}/cli/tests")
-endfunction()
-
 if(EXACTILE_TESTS AND EXACTILE_SUITE)
-  foreach(topic command readers page)
-    reports_python_test(reports.${topic} test_${topic})
-  endforeach()
-  reports_python_test(nightly.large_report test_size CONFIGURATIONS Nightly)
+  add_subdirectory(tests)
 endif()

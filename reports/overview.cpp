@@ -56,6 +56,10 @@ class Tally {
   std::uint64_t results_ = 0;
 };
 
+bool is_sampled_pass(const Result& result) {
+  return result.status == Status::pass && result.evidence.kind == EvidenceKind::sampled;
+}
+
 Texts tolerance_of(const Result& result) { return {result.evidence.tolerance}; }
 Texts unverified_of(const Result& result) { return result.evidence.unverified; }
 Texts subject_of(const Result& result) {
@@ -136,6 +140,8 @@ Views limits_of(const Run& run) {
   add(stale.size(), "waiver", "covered nothing", {}, "#waivers");
   add(count_of(run, Status::not_run), "check", "not run", {}, "#gaps");
   add(count_of(run, Status::unsupported), "check", "unsupported", {}, "#gaps");
+  add(results_where(run, is_sampled_pass).size(), "result", "passed on a sample, which can miss a rare fault",
+      {}, "#results?status=pass&kind=sampled");
   add(count_of(run, Status::expected_finding), "result", "with a documented fault", {}, "#findings");
   add(Tally(run, assumptions_of).results(), "result", "resting on assumed behaviour", {}, "#gaps");
   add(results_where(run, [](const Result& r) { return r.evidence.unspecified > 0; }).size(), "result",
@@ -147,6 +153,12 @@ Views limits_of(const Run& run) {
 }
 
 std::string sentence_of(const Run& run, Verdict verdict, std::uint64_t judged) {
+  if (judged == 1 && run.results.size() == 1) {
+    const Result& only = run.results.front();
+    constexpr std::array kManners = {"on a sample of", "exhaustively, on", "by proof, in"};
+    return fmt::format("Judged {} {}.", kManners.at(static_cast<std::size_t>(only.evidence.kind)),
+                       extent_of(only));
+  }
   const std::uint64_t failed = std::ranges::count_if(run.results, is_failure, &Result::status);
   const std::uint64_t undecided = count_of(run, Status::unknown);
   const std::string of_all = "of " + counted(judged + undecided, "check");
@@ -206,9 +218,10 @@ View overview_view(const Run& run) {
   const std::string headline = headline_of(run, verdict);
   constexpr std::array kLooks = {Status::pass, Status::fail, Status::unknown};
   const bool is_qualified = headline != capitalised(name_of(verdict));
-  const Status look = is_qualified ? Status::waived : kLooks.at(static_cast<std::size_t>(verdict));
+  std::string look = is_qualified ? "tolerated" : name_of(kLooks.at(static_cast<std::size_t>(verdict)));
+  if (is_qualified && count_of(run, Status::waived) > 0) look = "waived";
   return {{"verdict", headline},
-          {"look", name_of(look)},
+          {"look", look},
           {"sentence", sentence_of(run, verdict, judged.size())},
           {"scope", facts_view(scope_of(run))},
           {"total", counted(run.results.size(), "result")},

@@ -75,6 +75,21 @@ void write_together(Files& files, const Path& folder, const Reports& reports) {
   for (AtomicFile& file : files) file.commit();
 }
 
+void write_folder(const Path& folder, const Run& run, const std::string& json, const Reports& reports) {
+  std::filesystem::create_directories(folder);
+  Files files;
+  files.emplace_back(folder / "results.json").write(json);
+  for (const Result& result : run.results) {
+    for (const Finding& finding : result.findings) {
+      if (finding.replay.empty()) continue;
+      const Path path = folder / replay_path(finding);
+      std::filesystem::create_directories(path.parent_path());
+      write_text(path, finding.replay);
+    }
+  }
+  write_together(files, folder, reports);
+}
+
 View page_view(const Run& run, const std::string& results_json, const Comparison* comparison) {
   const FindingsSection findings = findings_section(run);
   const XXH128_hash_t hash = XXH3_128bits(results_json.data(), results_json.size());
@@ -113,21 +128,14 @@ Reports render_reports(const std::string& results_json, const Comparison* compar
   return render(parse_results(results_json), results_json, comparison);
 }
 
-void write_reports(const Path& folder, const Run& run, const Comparison* comparison) {
+void write_reports(const Path& folder, const Run& run) {
   const std::string json = results_json(run);
-  const Reports reports = render_reports(json, comparison);
-  std::filesystem::create_directories(folder);
-  Files files;
-  files.emplace_back(folder / "results.json").write(json);
-  for (const Result& result : run.results) {
-    for (const Finding& finding : result.findings) {
-      if (finding.replay.empty()) continue;
-      const Path path = folder / replay_path(finding);
-      std::filesystem::create_directories(path.parent_path());
-      write_text(path, finding.replay);
-    }
-  }
-  write_together(files, folder, reports);
+  write_folder(folder, run, json, render_reports(json));
+}
+
+void write_stored_run(const Path& folder, const Run& run, const Comparison* comparison) {
+  const std::string json = results_json(run);
+  write_folder(folder, run, json, render(run, json, comparison));
 }
 
 void rewrite_reports(const Path& folder, const Run& run, const Comparison* comparison) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/merge.hpp"
 #include "core/own_format.hpp"
 #include "reports/sections.hpp"
 
@@ -47,13 +48,29 @@ int mantissa_width(const Format& format, Code code) {
   return magnitude < 0x60 ? 2 : 1;
 }
 
-/// The low bits of the input that the target has no room for.
-Code dropped_bits(const Formats& formats, const WitnessCodes& codes) {
-  const long double value = value_of(codes, "input");
-  if (!std::isnormal(value) || std::ilogb(value) > formats.to.max_exponent()) return 0;
-  const int binade = std::ilogb(value);
-  const int places = formats.to.spacing(binade) - formats.from.spacing(binade);
-  return low_bits(std::clamp(places, 0, mantissa_width(formats.from, codes.input)));
+/// How many places of the input lie below the target's last.
+int dropped_places(const Formats& formats, const WitnessCodes& codes) {
+  const long double value = std::abs(value_of(codes, "input"));
+  if (!std::isnormal(value)) return 0;
+  // A long decimal is cut short, which would put a power of two in the binade below.
+  const int width = mantissa_width(formats.from, codes.input);
+  const int binade = std::ilogb((codes.input & low_bits(width)) == 0 ? value * 1.25L : value);
+  if (binade > formats.to.max_exponent()) return 0;
+  return std::max(formats.to.spacing(binade) - formats.from.spacing(binade), 0);
+}
+
+/// For an input near the tie: -1 if it falls short, 0 if it is the tie, and 1 if it is past. The decimals are
+/// too coarse to tell.
+int side_of_tie(const Formats& formats, const WitnessCodes& codes) {
+  const int places = dropped_places(formats, codes);
+  Code significand = magnitude_of(formats.from, codes.input);
+  const Code hidden_bit = low_bits(mantissa_width(formats.from, codes.input)) + 1;
+  if (!formats.from.is_integer() && significand >= hidden_bit)
+    significand = significand % hidden_bit + hidden_bit;
+  const Code rest = significand & low_bits(places);
+  const Code half = low_bits(places) / 2 + 1;
+  if (rest == half) return 0;
+  return rest < half ? -1 : 1;
 }
 
 /// Takes from the witness a field that begins with the code, and gives the rest of it.
@@ -90,24 +107,35 @@ View bits_row(Facts& witness, const char* name, const Format& format, Code code,
 }
 
 View bits_view(const Formats& formats, const WitnessCodes& codes, Facts& witness) {
-  const Code dropped = dropped_bits(formats, codes);
+  const Code dropped =
+      low_bits(std::min(dropped_places(formats, codes), mantissa_width(formats.from, codes.input)));
   return {
       {"rows", Views{bits_row(witness, "input", formats.from, codes.input, dropped),
                      bits_row(witness, "expected", formats.to, codes.expected, 0),
                      bits_row(witness, "actual", formats.to, codes.actual, codes.actual ^ codes.expected)}},
+      {"wide", std::max(formats.from.bits, formats.to.bits) > 32},
       {"any_dropped", dropped != 0},
       {"any_integer", formats.from.is_integer() || formats.to.is_integer()}};
 }
 
 /// The input between its two neighbours in the target, the lesser on the left.
-View number_line(const Format& to, const WitnessCodes& codes) {
+View number_line(const Formats& formats, const WitnessCodes& codes, Facts& witness) {
+  const Format& to = formats.to;
   constexpr double kLeft = 22;
   constexpr double kRight = 78;
   const long double inner = value_of(codes, "inner");
   const long double outer = value_of(codes, "outer");
   const long double low = std::min(inner, outer);
-  const long double along = (value_of(codes, "input") - low) / std::abs(outer - inner);
+  long double along = (value_of(codes, "input") - low) / std::abs(outer - inner);
   if (!std::isfinite(along) || along < 0 || along > 1) return {};
+  const char* label = "input";
+  if (constexpr long double kVisible = 0.03L; std::abs(along - 0.5L) < kVisible) {
+    const int side = side_of_tie(formats, codes);
+    along = 0.5L + kVisible * side * (inner < outer ? 1 : -1);
+    label = std::array{"input, just short of the tie", "input, on the tie", "input, just past the tie"}.at(
+        side + 1);
+  }
+  take_value(witness, "neighbours", to.hex(codes.inner));
 
   const auto neighbour = [&](bool is_inner, double x) -> View {
     const Code code = is_inner ? codes.inner : codes.outer;
@@ -125,6 +153,7 @@ View number_line(const Format& to, const WitnessCodes& codes) {
   }
   return {{"neighbours", Views{neighbour(inner < outer, kLeft), neighbour(inner > outer, kRight)}},
           {"x", kLeft + (kRight - kLeft) * static_cast<double>(along)},
+          {"pointer", label},
           {"outside", outside}};
 }
 
@@ -202,9 +231,10 @@ View witness_pictures(const Finding& finding) {
   const std::optional<Formats> formats = finding.codes ? formats_of(codes) : std::nullopt;
   Facts witness = witness_of(finding);
   const View bits = formats ? bits_view(*formats, codes, witness) : View();
+  const View line = formats ? number_line(*formats, codes, witness) : View();
   return {{"bits", bits},
           {"others", facts_view(witness)},
-          {"line", formats ? number_line(formats->to, codes) : View()},
+          {"line", line},
           {"binades", binades_view(finding.binades, formats)},
           {"lanes", lanes_view(finding.lanes)}};
 }

@@ -56,6 +56,24 @@ TEST(Witness, MarksTheBitsThatAreRoundedAwayAndThoseThatAreWrong) {
   EXPECT_THAT(page, HasSubstr(R"(<svg class="pointer" x="64%")"));
 }
 
+TEST(Witness, TellsATieFromTheInputsNextToIt) {
+  // 2^-25 is halfway from 0 to float16's least value, and its neighbours in float64 share its first 15
+  // digits.
+  const auto page = [](Code input, const char* value) {
+    return page_of(WitnessCodes{"float64",
+                                "float16",
+                                input,
+                                0,
+                                1,
+                                0,
+                                1,
+                                {{"input", value}, {"inner", "0"}, {"outer", "5.9604644775390625e-8"}}});
+  };
+  EXPECT_THAT(page(0x3E5F'FFFF'FFFF'FFFF, "2.9802322387695309...e-8"), HasSubstr("just short of the tie"));
+  EXPECT_THAT(page(0x3E60'0000'0000'0000, "2.9802322387695312...e-8"), HasSubstr("input, on the tie"));
+  EXPECT_THAT(page(0x3E60'0000'0000'0001, "2.9802322387695319...e-8"), HasSubstr("just past the tie"));
+}
+
 TEST(Witness, SplitsIntegersAndHiFloat8) {
   const std::string page = page_of(WitnessCodes{"int4", "hifloat8", 0x9, 0x6D, 0x4D});
   EXPECT_THAT(page, HasSubstr(cells({"1", "", "001"})));

@@ -25,6 +25,11 @@ class Rendering(ReportTest):
         self.assertEqual((saved["label"], saved["meta"]), ("renamed", {"board": "7"}))
         self.exactile("replay", f"copy/{saved['results'][0]['findings'][0]['replay']}", status=1)
 
+    def test_a_label_need_not_be_utf8(self):
+        self.save("a", run_of(result("law/a")))
+        self.exactile("report a --out b --label", "caf\udce9")
+        self.assertIn("caf\ufffd", (self.folder / "b/junit.xml").read_text())
+
     def test_merges_runs(self):
         self.save("a", run_of(result("law/a")))
         self.save("b", run_of(result("law/b", "fail")))
@@ -66,3 +71,15 @@ class Baseline(ReportTest):
         self.save("new", run_of(result("law/a")))
         self.refused("report new --baseline old --out old/", "would replace the baseline")
         self.refused("report new --baseline gone", "cannot read gone/results.json")
+
+
+class StoredForms(ReportTest):
+    def test_the_first_release_of_schema_1_opens(self):
+        text = """{"schema":1,"verdict":"does not conform","label":"t.csv","meta":{},"environment":{},"results":[
+        {"id":"convert/float32/float8_e4m3fn/nearest-even","status":"fail",
+         "evidence":{"kind":"exhaustive","cases":4294967296,"unspecified":0},
+         "findings":[{"cause":"overflow","message":"m","count":2,"ranges":[{"first":"0x43f00000","last":"0x43f00001"}],
+                      "witness":{"input":"0x43f00000  480"},"replay":"failures/7c1e.json"}],"seconds":0.02}]}"""
+        page = (self.render(json.loads(text)) / "report.html").read_text()
+        self.assertIn("Judged exhaustively, on 4,294,967,296 inputs.", page)
+        self.assertIn("0x43f00000  480", page)

@@ -1,0 +1,6 @@
+set(support PYTHONPATH=${PROJECT_SOURCE_DIR}/cli/tests)
+foreach(topic command readers page)
+  exactile_python_test(reports.${topic} test_${topic} ENVIRONMENT ${support})
+endforeach()
+exactile_python_test(nightly.large_report test_size ENVIRONMENT ${support})
+set_tests_properties(reports.readers reports.page PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
