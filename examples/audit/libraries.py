@@ -86,7 +86,7 @@ def onnx_cast(source: str, to: str, opset: int, **attributes: object) -> Callabl
 
 
 def onnxruntime_casts() -> Iterator[Cast]:
-    from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
+    from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
     for opset, saturate in itertools.product((24, 19), (True, False)):
         profile = f"onnx-{opset}" + ("" if saturate else "-nosaturate")
@@ -103,8 +103,8 @@ def onnxruntime_casts() -> Iterator[Cast]:
             try:
                 if attributes or saturate:
                     yield Cast(onnx_cast(source, to, opset, **attributes), source, to, options)
-            except NoKernel:
-                print(f"onnxruntime has no CPU kernel from {source} to {to}")
+            except (errors.NotImplemented, errors.Fail) as error:
+                print(f"onnxruntime does not cast from {source} to {to}: {error}")
 
 
 def numkong_casts() -> Iterator[Cast]:

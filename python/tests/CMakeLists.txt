@@ -1,5 +1,5 @@
 set(python PYTHON ${Python_EXECUTABLE} ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
-foreach(topic convert check ops torch audit)
+foreach(topic convert check ops torch audit guides)
   exactile_python_test(python.${topic} test_${topic} ${python})
 endforeach()
 set_tests_properties(python.torch PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
