@@ -18,6 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/op_tests.cmake)
 
 foreach(folder core reference simulator optimized properties reports)
   add_subdirectory(${folder})

@@ -1,5 +1,7 @@
 """`cmake --install` from this build, used from outside the tree."""
 
+import os
+
 from test_support import BUILD, OutsideTest
 
 
@@ -24,6 +26,18 @@ class Install(OutsideTest):
         self.assertNotRegex(links, "libz3|rapidcheck")
         failure = self.command(build / "casts_test", "--gtest_also_run_disabled_tests", status=1)
         self.assertRegex(failure, r"truncation: .*\n +input +0x")
+
+    def test_a_project_adds_an_op_of_its_own(self):
+        build = self.build_example(self.examples / "own_op", "own_op", self.found_there)
+        entries = self.command("ctest", "--test-dir", build, "--show-only")
+        for kind in ("op/residual_add/balanced", "law/residual_add/commutes", "proof/residual_add/balanced"):
+            self.assertIn(kind, entries)
+        self.assertIn("residual_add", (build / "residual_add-report/report.html").read_text())
+
+        self.command("cmake", build, "-DCMAKE_CXX_FLAGS=-DGRAIN=1 " + os.environ["CXXFLAGS"])
+        self.command("cmake", "--build", build)
+        self.assertIn("refuted", self.command(build / "my_ops", "prove", "residual_add", status=1))
+        self.assertIn("misaligned", self.command(build / "my_ops", "check", "op/residual_add/balanced", status=1))
 
     def test_an_unknown_component_is_named(self):
         (self.folder / "CMakeLists.txt").write_text(

@@ -54,8 +54,10 @@ class Packages(OutsideTest):
         for prefix in (self.folder / "installed", self.folder / "unpacked/usr"):
             self.assert_stands_alone(prefix, self.checkout)
             self.assert_does_the_main_job(prefix / "bin/exactile")
-            example = prefix / "share/doc/exactile/examples/googletest"
-            self.build_example(example, f"against-{prefix.name}", f"-DCMAKE_PREFIX_PATH={prefix}")
+        for example in ("googletest", "own_op"):
+            self.build_example(
+                prefix / "share/doc/exactile/examples" / example, example, f"-DCMAKE_PREFIX_PATH={prefix}"
+            )
 
     def test_the_wheel(self):
         venv = self.new_venv("wheel")
