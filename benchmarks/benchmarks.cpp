@@ -17,15 +17,15 @@ namespace {
 
 /// `prepare` runs once, untimed, and returns the work and how many items it does.
 template <class Prepare>
-void add(const std::string& name, const Prepare& prepare) {
-  benchmark::RegisterBenchmark(name.c_str(), [prepare](benchmark::State& state) {
+benchmark::internal::Benchmark* add(const std::string& name, const Prepare& prepare) {
+  return benchmark::RegisterBenchmark(name.c_str(), [prepare](benchmark::State& state) {
     auto [work, items] = prepare();
     for (auto step : state) {
       work();
       benchmark::ClobberMemory();
     }
     state.SetItemsProcessed(state.iterations() * items);
-  })->UseRealTime();
+  });
 }
 
 Machine one_thread() {
@@ -39,18 +39,23 @@ template <class Run>
 auto conversion_job(const Conversion& conversion, std::int64_t count, const Run& run) {
   constexpr std::size_t kLine = 64;
   Random random(1);
-  const Tensor values = random_floats(conversion.from(), {count}, Spread::bell, random);
+  const Tensor values = conversion.from().is_integer()
+                            ? random_codes(conversion.from(), {count}, random)
+                            : random_floats(conversion.from(), {count}, Spread::bell, random);
+  const auto bits = std::make_shared<std::vector<std::uint32_t>>(conversion.needs_random_bits() ? count : 0);
+  for (std::uint32_t& some : *bits) some = random.next();
   const auto memory =
       std::make_shared<Bytes>(values.bytes.size() + count * conversion.to().bytes() + 2 * kLine);
   std::byte* in = memory->data() + (kLine - reinterpret_cast<std::uintptr_t>(memory->data()) % kLine);
   std::byte* out = std::ranges::copy(values.bytes, in).out;
-  return std::pair{[=, keep = memory] { run(Elements{in, out, static_cast<std::size_t>(count)}); }, count};
+  return std::pair{
+      [=, keep = memory] { run(Elements{in, out, static_cast<std::size_t>(count), bits->data()}); }, count};
 }
 
-void add_cast(const char* from, const char* to) {
-  const Conversion conversion({find_format(from), find_format(to)});
+void add_cast(const char* from, const char* to, std::optional<Rounding> rounding = {}) {
+  const Conversion conversion({find_format(from), find_format(to), rounding});
   for (const std::int64_t count : {1000, 1 << 16, 1 << 25}) {
-    add(fmt::format("cast/{}/{}/{}", from, to, count), [=] {
+    add(fmt::format("cast/{}/{}/{}/{}", from, to, name_of(conversion.policy().rounding), count), [=] {
       return conversion_job(
           conversion, count,
           [converter = Converter(conversion), machine = one_thread()](const Elements& elements) {
@@ -83,7 +88,7 @@ void add_sweep() {
           "the sweep failed");
     };
     return std::pair{sweep, std::int64_t{1} << 32};
-  });
+  })->UseRealTime();
 }
 
 /// On the host's one thread, and on the op's simulated machine with and without the monitor.
@@ -124,9 +129,14 @@ void add_small_transfers() {
 }
 
 void add_all() {
-  for (const char* to : {"float8_e4m3fn", "float8_e5m2", "bfloat16", "float16"}) add_cast("float32", to);
+  for (const char* to : {"float8_e4m3fn", "float8_e5m2", "bfloat16", "float16", "hifloat8"})
+    add_cast("float32", to);
+  for (const char* from : {"float8_e4m3fn", "int8", "float64"}) add_cast(from, "float32");
   add_cast("bfloat16", "float8_e4m3fn");
-  add_cast("float8_e4m3fn", "float32");
+  add_cast("float16", "bfloat16");
+  add_cast("int32", "int8");
+  add_cast("float32", "int32", Rounding::toward_zero);
+  add_cast("float32", "bfloat16", Rounding::stochastic);
   add_references();
   add_sweep();
   add_small_transfers();

@@ -1,7 +1,8 @@
-"""Times each benchmark beside its peers, one straight after the other, and prints Markdown tables."""
+"""Times each benchmark beside its peers, in alternating rounds, and prints Markdown tables, worst ratio first."""
 
 import argparse
 import json
+import math
 import re
 import subprocess
 import time
@@ -10,22 +11,23 @@ from pathlib import Path
 
 import peers
 
-REPEATS = 5
+ROUNDS = 3
+REPEATS = 3
 
 
 class Ours:
     def __init__(self, build: Path, pattern: str) -> None:
         self.program = build / "bin/benchmarks"
         listed = subprocess.check_output([self.program, "--benchmark_list_tests"], text=True).split()
-        self.names = [name.removesuffix("/real_time") for name in listed if re.search(pattern, name)]
+        self.names = [name for name in listed if re.search(pattern, name)]
 
     def measure(self, name: str) -> tuple[float, float]:
-        """The best seconds a call, and the items in a call."""
-        options = [f"filter=^{name}/real_time", "format=json", f"repetitions={REPEATS}", "min_time=0.05"]
+        """The best seconds a call, and the items in a call. The time is the CPU's, unless the name says otherwise."""
+        options = [f"filter=^{name}$", "format=json", f"repetitions={REPEATS}", "min_time=0.02"]
         output = subprocess.check_output([self.program, *(f"--benchmark_{option}" for option in options)])
         runs = [run for run in json.loads(output)["benchmarks"] if run["run_type"] == "iteration"]
-        best = min(runs, key=lambda run: run["real_time"])
-        seconds = best["real_time"] * 1e-9
+        best = max(runs, key=lambda run: run["items_per_second"])
+        seconds = best["real_time" if name.endswith("real_time") else "cpu_time"] * 1e-9
         return seconds, best["items_per_second"] * seconds
 
     def under(self, prefix: str) -> list[str]:
@@ -33,8 +35,9 @@ class Ours:
 
 
 def best_seconds(job: peers.Job) -> float:
-    calls = max(1, int(0.03 / min(timeit.repeat(job, number=1, repeat=2))))
-    return min(timeit.repeat(job, number=calls, repeat=REPEATS)) / calls
+    timer = timeit.Timer(job, timer=time.process_time)
+    calls = max(1, int(0.02 / min(timer.repeat(number=1, repeat=2))))
+    return min(timer.repeat(number=calls, repeat=REPEATS)) / calls
 
 
 def print_table(header: str, rows: list[list[str]]) -> None:
@@ -43,24 +46,33 @@ def print_table(header: str, rows: list[list[str]]) -> None:
         print("", *(f"| {' | '.join(row)} |" for row in [columns, ["---"] * len(columns), *rows]), sep="\n", flush=True)
 
 
-def cast_row(ours: Ours, name: str) -> list[str]:
-    _, source, target, count = name.split("/")
-    seconds, items = ours.measure(name)
-    others = [best_seconds(job) for job in peers.cast_peers(source, target, int(count)).values()]
-    rates = [f"{items / time_taken / 1e9:.2f}" for time_taken in [seconds, *others]]
-    return [f"{source} to {target}", count, *rates, f"{min(others) / seconds:.1f}x"]
+def race(ours: Ours, name: str, others: peers.Peers) -> tuple[float, list[str]]:
+    """Our speed over the fastest peer's, and the cells that show it."""
+    rounds = [(ours.measure(name), [(best_seconds(job), peer) for peer, job in others.items()]) for _ in range(ROUNDS)]
+    seconds, items = min(measured for measured, _ in rounds)
+    rate = f"{items / seconds / 1e9:.2f}"
+    if not others:
+        return math.inf, [rate, "None", "", ""]
+    theirs, fastest = min(min(times) for _, times in rounds)
+    return theirs / seconds, [rate, fastest, f"{items / theirs / 1e9:.2f}", f"{theirs / seconds:.1f}x"]
 
 
-def op_row(ours: Ours, case: str) -> list[str]:
-    cells = ["", "", ""]
+def cast_row(ours: Ours, name: str) -> tuple[float, list[str]]:
+    _, source, target, mode, count = name.split("/")
+    ratio, cells = race(ours, name, peers.cast_peers(source, target, mode, int(count)))
+    return ratio, [f"{source} to {target}" + ("" if mode.startswith("nearest") else f", {mode}"), count, *cells]
+
+
+def op_row(ours: Ours, case: str) -> tuple[float, list[str]]:
+    ratio, cells = math.inf, ["", "", "", ""]
     if f"op/{case}/native" in ours.names:
-        seconds, items = ours.measure(f"op/{case}/native")
-        cells[0] = f"{items / seconds / 1e9:.2f}"
-        if case in peers.OP_PEERS:
-            theirs = best_seconds(peers.OP_PEERS[case]())
-            cells[1:] = [f"{items / theirs / 1e9:.2f}", f"{theirs / seconds:.1f}x"]
+        ratio, cells = race(ours, f"op/{case}/native", peers.OP_PEERS.get(case, dict)())
     checked, unchecked = (ours.measure(f"op/{case}/{engine}")[0] for engine in ("checked", "unchecked"))
-    return [case, *cells, f"{checked / unchecked:.2f}x"]
+    return ratio, [case, *cells, f"{checked / unchecked:.2f}x"]
+
+
+def worst_first(rows: list[tuple[float, list[str]]]) -> list[list[str]]:
+    return [cells for _, cells in sorted(rows)]
 
 
 def testfloat_rate(folder: Path, divides: bool) -> float:
@@ -86,7 +98,7 @@ def testfloat_rate(folder: Path, divides: bool) -> float:
 
 def judging_row(ours: Ours, name: str, testfloat: Path | None) -> list[str]:
     seconds, items = ours.measure(name)
-    row = [name, f"{items / seconds / 1e6:.0f}", f"{2**32 * seconds / items:.2f}"]
+    row = [name.removesuffix("/real_time"), f"{items / seconds / 1e6:.0f}", f"{2**32 * seconds / items:.2f}"]
     if testfloat is None:
         return [*row, "not run", "not run"]
     rate = testfloat_rate(testfloat, divides=name.endswith("divide"))
@@ -102,14 +114,15 @@ def main() -> None:
     ours = Ours(arguments.build, arguments.only)
     print(peers.versions())
     print_table(
-        "Cast, G elements/s | Elements | Exactile | PyTorch | NumKong | ml_dtypes | Over the fastest",
-        [cast_row(ours, name) for name in ours.under("cast/")],
+        "Cast, G elements/s | Elements | Exactile | Fastest peer | Its speed | Ratio",
+        worst_first([cast_row(ours, name) for name in ours.under("cast/")]),
     )
     cases = [
         name.removeprefix("op/").removesuffix("/checked") for name in ours.under("op/") if name.endswith("/checked")
     ]
     print_table(
-        "Op, G elements/s | Exactile | PyTorch | Ratio | Cost of checking", [op_row(ours, case) for case in cases]
+        "Op, G elements/s | Exactile | Fastest peer | Its speed | Ratio | Cost of checking",
+        worst_first([op_row(ours, case) for case in cases]),
     )
     print_table(
         "Judging | M cases/s | Seconds for 2^32 | TestFloat, M cases/s | Ratio",

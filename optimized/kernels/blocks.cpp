@@ -78,13 +78,16 @@ struct Batch {
   Index scale_offset;
   Index scales;
 
-  /// Calls `visit(chunk, its element offset)`.
+  /// Calls `visit(chunk, its element offset)`. `wide` is the worker's part of the tensor with the most bytes,
+  /// which is worth prefetching.
   template <class Visit>
-  void for_each_chunk(Visit visit) const {
+  void for_each_chunk(const std::byte* wide, Index wide_bytes, Visit visit) const {
     for (Index done = 0; done < span.count; done += kChunk) {
-      visit(
-          BlockSpan{span.blocking, span.first + done, std::min(kChunk, span.count - done), span.first_scale},
-          element_offset + done);
+      const Index count = std::min(kChunk, span.count - done);
+      const Index offset = element_offset + done;
+      visit(BlockSpan{span.blocking, span.first + done, count, span.first_scale,
+                      wide + (offset + count) * wide_bytes},
+            offset);
     }
   }
 };
@@ -169,15 +172,16 @@ void quantize_blocks(const Launch& launch, const Blocked& op, const Cast& to_ele
     for_each_batch(op.blocking, rows, kChunk, [&](const Batch& batch) {
       const std::byte* values = nullptr;
       operands.assign(batch.scales + simd::kScalePadding, 0);
-      batch.for_each_chunk([&](const BlockSpan& chunk, Index offset) {
+      batch.for_each_chunk(from[0], widen.bytes(), [&](const BlockSpan& chunk, Index offset) {
         values = widen(from[0] + offset * widen.bytes(), chunk.count, scratch);
         simd::raise_maxima(launch.target, chunk, values, operands.data());
       });
       find_scales(batch.scales, operands.data(), to[1] + batch.scale_offset);
-      batch.for_each_chunk([&](const BlockSpan& chunk, Index offset) {
+      batch.for_each_chunk(from[0], widen.bytes(), [&](const BlockSpan& chunk, Index offset) {
         if (batch.span.count > kChunk) values = widen(from[0] + offset * widen.bytes(), chunk.count, scratch);
         std::byte* scaled = scratch.next();
-        simd::scale_blocks(launch.target, scaling, chunk, values, operands.data(), scaled, limit);
+        simd::scale_blocks(launch.target, scaling, chunk, values, {.scales = operands.data(), .limit = limit},
+                           scaled);
         narrow({scaled, to[0] + offset, static_cast<std::size_t>(chunk.count)});
       });
     });
@@ -246,17 +250,22 @@ void apply_scales(const Launch& launch, const Op& op, const Format& precision,
             widen_zero_points.fill(from[2] + batch.scale_offset * widen_zero_points.bytes(), batch.scales,
                                    operands.zero_points, scratch);
           }
-          batch.for_each_chunk([&](const BlockSpan& chunk, Index offset) {
-            stages(chunk, widen(from[0] + offset * widen.bytes(), chunk.count, scratch), operands, scratch,
-                   to[0] + offset * out_format.bytes());
-          });
+          const bool narrows = widen.bytes() >= out_format.bytes();
+          batch.for_each_chunk(narrows ? from[0] : to[0], std::max(widen.bytes(), out_format.bytes()),
+                               [&](const BlockSpan& chunk, Index offset) {
+                                 stages(chunk, widen(from[0] + offset * widen.bytes(), chunk.count, scratch),
+                                        operands, scratch, to[0] + offset * out_format.bytes());
+                               });
         });
       });
 }
 
 const std::byte* scaled(const Launch& launch, Scaling scaling, const BlockSpan& chunk,
-                        const std::byte* values, const std::vector<float>& operands, std::byte* out) {
-  simd::scale_blocks(launch.target, scaling, chunk, values, operands.data(), out);
+                        const std::byte* values, const Operands& operands, std::byte* out) {
+  const std::vector<float>& zero_points =
+      operands.zero_points.empty() ? operands.scales : operands.zero_points;
+  simd::scale_blocks(launch.target, scaling, chunk, values, {operands.scales.data(), zero_points.data()},
+                     out);
   return out;
 }
 
@@ -297,31 +306,31 @@ void quantize_linear(const Launch& launch, const QuantizeLinear& op, std::byte* 
   // Float32 is wide enough that its quotient rounds to either narrower precision as if once.
   const Widener round_quotient(float32(), launch.target, op.precision);
   const Converter narrow(op.to_element, launch.target);
-  const Scaling shift = op.to_element.to.is_integer() ? Scaling::round_and_add : Scaling::add;
-  apply_scales(launch, op, op.precision, std::nullopt, op.to_element.to, out,
-               [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
-                   Scratch& scratch, std::byte* to) {
-                 values = scaled(launch, Scaling::divide, chunk, values, operands.scales, scratch.next());
-                 values = round_quotient(values, chunk.count, scratch);
-                 if (op.zero_point)
-                   values = scaled(launch, shift, chunk, values, operands.zero_points, scratch.next());
-                 narrow({values, to, static_cast<std::size_t>(chunk.count)});
-               });
+  const bool is_integer = op.to_element.to.is_integer();
+  const bool is_one_pass = is_integer && op.zero_point && op.precision == float32();
+  const auto stages = [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
+                          Scratch& scratch, std::byte* to) {
+    values = scaled(launch, is_one_pass ? Scaling::divide_round_and_shift : Scaling::divide, chunk, values,
+                    operands, scratch.next());
+    values = round_quotient(values, chunk.count, scratch);
+    if (op.zero_point && !is_one_pass)
+      values = scaled(launch, is_integer ? Scaling::round_and_shift : Scaling::shift, chunk, values, operands,
+                      scratch.next());
+    narrow({values, to, static_cast<std::size_t>(chunk.count)});
+  };
+  apply_scales(launch, op, op.precision, std::nullopt, op.to_element.to, out, stages);
 }
 
 void dequantize(const Launch& launch, const BlockDequantize& op, std::byte* out) {
   std::optional<Converter> narrow;
   if (op.to != float32()) narrow.emplace(default_cast(float32(), op.to), launch.target);
-  apply_scales(launch, op, float32(), op.tensor_scale, op.to, out,
-               [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
-                   Scratch& scratch, std::byte* to) {
-                 if (op.zero_point)
-                   values =
-                       scaled(launch, Scaling::subtract, chunk, values, operands.zero_points, scratch.next());
-                 values = scaled(launch, Scaling::multiply, chunk, values, operands.scales,
-                                 narrow ? scratch.next() : to);
-                 if (narrow) (*narrow)({values, to, static_cast<std::size_t>(chunk.count)});
-               });
+  const auto stages = [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
+                          Scratch& scratch, std::byte* to) {
+    values = scaled(launch, op.zero_point ? Scaling::shift_and_multiply : Scaling::multiply, chunk, values,
+                    operands, narrow ? scratch.next() : to);
+    if (narrow) (*narrow)({values, to, static_cast<std::size_t>(chunk.count)});
+  };
+  apply_scales(launch, op, float32(), op.tensor_scale, op.to, out, stages);
 }
 
 }  // namespace exactile

@@ -70,39 +70,51 @@ void for_each_spilling_vector(Index begin, Index end, Index span_end, Step step)
 }
 
 template <class Apply>
-EXACTILE_LOOP void scale_all(const BlockSpan& span, const std::byte* in, const float* operands,
+EXACTILE_LOOP void scale_all(const BlockSpan& span, const std::byte* in, simd::BlockOperands operands,
                              std::byte* out, Apply apply) {
-  const auto over = [=, span_end = span.count](Index begin, Index end, auto operand_at) {
+  const auto over = [=, span_end = span.count, upcoming = span.upcoming](Index begin, Index end,
+                                                                         auto scaled) {
     for_each_spilling_vector(begin, end, span_end, [&](Index i, Index count) {
-      __builtin_prefetch(in + 4 * (span_end + i));  // the next span, if the values are the caller's own
-      store_some(apply(load_floats<float>(in, i, count), operand_at(i)), FloatTag{}, out + 4 * i, count);
+      __builtin_prefetch(upcoming + 4 * i);
+      store_some(scaled(load_floats<float>(in, i, count), i), FloatTag{}, out + 4 * i, count);
     });
   };
   if (span.blocking.width == 1) {
-    return for_each_run(span, [&](Index begin, Index end, Index scale) {
-      over(begin, end, [operand = splat(operands[scale])](Index) { return operand; });
+    return for_each_run(span, [&](Index begin, Index end, Index k) {
+      over(begin, end,
+           [&, s = splat(operands.scales[k]), z = splat(operands.zero_points[k])](Floats x, Index) {
+             return apply(x, s, z);
+           });
     });
   }
-  for_each_line(span, [&](Index begin, Index end, Index scale) {
-    over(begin, end, [&](Index i) { return hn::LoadU(FloatTag{}, operands + scale + (i - begin)); });
+  for_each_line(span, [&](Index begin, Index end, Index first) {
+    over(begin, end, [&](Floats x, Index i) {
+      const Index k = first + i - begin;
+      return apply(x, hn::LoadU(FloatTag{}, operands.scales + k),
+                   hn::LoadU(FloatTag{}, operands.zero_points + k));
+    });
   });
 }
 
-void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* in, const float* operands,
-                       std::byte* out, float limit) {
+// A rounded value is bound for an integer, where the bits of a NaN do not matter.
+void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* in,
+                       const simd::BlockOperands& operands, std::byte* out) {
+  using enum Scaling;
   const auto run = [&](auto apply) { scale_all(span, in, operands, out, apply); };
   switch (scaling) {
-    case Scaling::multiply: return run([](Floats x, Floats y) { return one_nan(hn::Mul(x, y)); });
-    case Scaling::divide: return run([](Floats x, Floats y) { return one_nan(hn::Div(x, y)); });
-    case Scaling::add: return run([](Floats x, Floats y) { return one_nan(hn::Add(x, y)); });
-    case Scaling::subtract: return run([](Floats x, Floats y) { return one_nan(hn::Sub(x, y)); });
-    case Scaling::round_and_add:
-      return run([](Floats x, Floats y) { return one_nan(hn::Add(hn::Round(x), y)); });
-    case Scaling::multiply_and_clamp:
-      return run([high = splat(limit), low = splat(-limit)](Floats x, Floats y) {
-        const Floats product = hn::Mul(x, y);
+    case multiply: return run([](Floats x, Floats s, Floats) { return one_nan(hn::Mul(x, s)); });
+    case multiply_and_clamp:
+      return run([high = splat(operands.limit), low = splat(-operands.limit)](Floats x, Floats s, Floats) {
+        const Floats product = hn::Mul(x, s);
         return hn::Max(hn::Min(hn::IfThenElseZero(hn::Eq(product, product), product), high), low);
       });
+    case shift_and_multiply:
+      return run([](Floats x, Floats s, Floats z) { return one_nan(hn::Mul(hn::Sub(x, z), s)); });
+    case divide: return run([](Floats x, Floats s, Floats) { return one_nan(hn::Div(x, s)); });
+    case shift: return run([](Floats x, Floats, Floats z) { return one_nan(hn::Add(x, z)); });
+    case round_and_shift: return run([](Floats x, Floats, Floats z) { return hn::Add(hn::Round(x), z); });
+    case divide_round_and_shift:
+      return run([](Floats x, Floats s, Floats z) { return hn::Add(hn::Round(hn::Div(x, s)), z); });
   }
 }
 
@@ -204,9 +216,9 @@ HWY_EXPORT(mx_scales_loop);
 HWY_EXPORT(nvfp4_scales_loop);
 
 void simd::scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSpan& span, const std::byte* in,
-                        const float* operands, std::byte* out, float limit) {
+                        const BlockOperands& operands, std::byte* out) {
   const DefaultFloatMode mode;
-  EXACTILE_DISPATCH(scale_blocks_loop, target)(scaling, span, in, operands, out, limit);
+  EXACTILE_DISPATCH(scale_blocks_loop, target)(scaling, span, in, operands, out);
 }
 
 void simd::raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima) {

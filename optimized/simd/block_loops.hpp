@@ -16,15 +16,25 @@ struct BlockSpan {
   std::int64_t first;
   std::int64_t count;
   std::int64_t first_scale;
+  const std::byte* upcoming = nullptr;  // the memory that the caller will need next, to be prefetched
 };
 
+/// What is done to a value x, with its block's scale s and zero point z.
 enum class Scaling {
-  multiply,
-  divide,
-  add,
-  subtract,
-  round_and_add,
-  multiply_and_clamp,  // to ±limit, with 0 for NaN; that keeps the narrowing loop off its slow, rare branch
+  multiply,            // x · s
+  multiply_and_clamp,  // the same within ±limit, with 0 for NaN, which keeps the narrowing loop off its rare
+                       // branch
+  shift_and_multiply,  // (x - z) · s
+  divide,              // x / s
+  shift,               // x + z
+  round_and_shift,     // round(x) + z
+  divide_round_and_shift,
+};
+
+struct BlockOperands {
+  const float* scales;
+  const float* zero_points = scales;  // read only if the scaling has them
+  float limit = 0;
 };
 
 /// Of an element format; an integer counts in its own units.
@@ -36,9 +46,9 @@ inline float largest_value(const Format& format) {
          static_cast<float>(hidden);
 }
 
-/// Combines each value with its block's operand. `out` must not overlap `in`.
+/// `out` must not overlap `in`.
 void scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSpan& span, const std::byte* in,
-                  const float* operands, std::byte* out, float limit = 0);
+                  const BlockOperands& operands, std::byte* out);
 
 /// Raises each block's entry to the largest magnitude among its values. NaN is the largest of all.
 void raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima);

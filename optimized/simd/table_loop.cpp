@@ -96,7 +96,8 @@ CastLoop choose_table_loop(const Cast& cast, const SimdTarget& target) {
   loop.run(loop, {codes.data(), results.data(), codes.size()});
 
   // That way serves only some formats and policies, so it is tried on every code.
-  if (kAvx2OrLater && cast.to.name == "float32" && cast.from.family == Family::floating) {
+  if (kAvx2OrLater && cast.to.name == "float32" && cast.from.family == Family::floating &&
+      cast.from.bits > 4) {
     std::array<std::byte, 256 * sizeof(float)> widened{};
     widen_as_halves(loop, {codes.data(), widened.data(), codes.size()});
     if (std::memcmp(widened.data(), results.data(), widened.size()) == 0)
