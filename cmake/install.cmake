@@ -37,7 +37,7 @@ install(EXPORT exactile NAMESPACE exactile:: FILE exactile-targets.cmake DESTINA
 configure_file(cmake/exactile-config.cmake.in exactile-config.cmake @ONLY)
 write_basic_package_version_file(exactile-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/exactile-config.cmake ${PROJECT_BINARY_DIR}/exactile-config-version.cmake
-  cmake/op_tests.cmake DESTINATION ${config_folder})
+  cmake/op_tests.cmake properties/fuzz/regressions.cmake DESTINATION ${config_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
