@@ -9,7 +9,7 @@
 namespace exactile::reports {
 namespace {
 
-constexpr std::size_t kMostCampaigns = 60;
+constexpr std::size_t kMostCampaigns = 120;
 constexpr std::size_t kMostFaults = 400;
 
 View campaign_view(const Result* result) {
@@ -20,17 +20,16 @@ View campaign_view(const Result* result) {
     if (point.features > end.features) last_gain = point.seconds;
     end = {std::max(end.seconds, point.seconds), 0, std::max(end.features, point.features)};
   }
-  // Coverage is known only at each point, so it is drawn as steps.
-  std::string steps;
+  std::string curve;
   for (const CoveragePoint& point : campaign.coverage) {
-    steps += fmt::format("H{:.1f}V{:.1f}", percent(point.seconds, end.seconds),
+    curve += fmt::format("L{:.1f} {:.1f}", percent(point.seconds, end.seconds),
                          100 - percent(point.features, end.features));
   }
   return {{"result", result_view(*result)},
-          {"steps", steps},
+          {"curve", curve},
           {"features", end.features},
           {"time", seconds_text(end.seconds)},
-          {"last_gain", seconds_text(last_gain)},
+          {"last_gain", last_gain < end.seconds ? seconds_text(last_gain) : ""},
           {"corpus", campaign.corpus},
           {"never_reached", campaign.never_reached}};
 }
@@ -52,8 +51,10 @@ View score_view(const std::string& name, const Results& faults) {
 }  // namespace
 
 View campaigns_view(const Run& run) {
-  const Results results =
-      worst_first(results_where(run, [](const Result& r) { return r.campaign.has_value(); }));
+  Results results = results_where(run, [](const Result& r) { return r.campaign.has_value(); });
+  std::ranges::stable_sort(results, {}, [](const Result* r) {
+    return std::pair(rank_of(r->status), !has_unreached_features(*r));
+  });
   if (results.empty()) return {};
   return {{"entries", views_of(results, campaign_view, kMostCampaigns)},
           {"more", left_out(results.size(), kMostCampaigns)}};

@@ -63,8 +63,9 @@ bool is_sampled_pass(const Result& result) {
 Texts tolerance_of(const Result& result) { return {result.evidence.tolerance}; }
 Texts unverified_of(const Result& result) { return result.evidence.unverified; }
 Texts subject_of(const Result& result) {
-  // A proof's subject is its solver. Several kernels judged together are listed with commas.
-  if (result.evidence.kind == EvidenceKind::proved) return {};
+  // A proof's subject is its solver, and a seeded fault's is a stand-in. Several kernels judged together are
+  // listed with commas.
+  if (result.evidence.kind == EvidenceKind::proved || result.seeded_fault) return {};
   return result.subject.starts_with("kernel on ") ? split(result.subject, ", ") : Texts{result.subject};
 }
 
@@ -142,6 +143,8 @@ Views limits_of(const Run& run) {
   add(count_of(run, Status::unsupported), "check", "unsupported", {}, "#gaps");
   add(results_where(run, is_sampled_pass).size(), "result", "passed on a sample, which can miss a rare fault",
       {}, "#results?status=pass&kind=sampled");
+  add(results_where(run, has_unreached_features).size(), "fuzz target", "with something never reached", {},
+      "#campaigns");
   add(count_of(run, Status::expected_finding), "result", "with a documented fault", {}, "#findings");
   add(Tally(run, assumptions_of).results(), "result", "resting on assumed behaviour", {}, "#gaps");
   add(results_where(run, [](const Result& r) { return r.evidence.unspecified > 0; }).size(), "result",

@@ -42,8 +42,11 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 }
 
 std::string abridged(const std::vector<std::string>& items, std::size_t most) {
-  if (items.size() <= most) return joined(items, ", ");
-  return fmt::format("{} and {} more", fmt::join(items.data(), items.data() + most, ", "),
+  const bool has_commas = std::ranges::any_of(
+      items, [](const std::string& item) { return item.find(", ") != std::string::npos; });
+  const char* separator = has_commas ? "; " : ", ";
+  if (items.size() <= most) return joined(items, separator);
+  return fmt::format("{} and {} more", fmt::join(items.data(), items.data() + most, separator),
                      grouped(items.size() - most));
 }
 
@@ -74,7 +77,7 @@ std::string family_noun(const std::string& family) {
   static const std::map<std::string_view, const char*> kNouns = {
       {"convert", "conversion"}, {"law", "law"},
       {"proof", "proof"},        {"model", "modelled path"},
-      {"recorded", "recording"}, {"fuzz", "fuzz campaign"},
+      {"recorded", "recording"}, {"fuzz", "fuzz target"},
       {"fault", "seeded fault"}};
   return kNouns.contains(family) ? kNouns.at(family) : family + " check";
 }
@@ -90,6 +93,10 @@ std::string pair_of(const Result& result) {
 
 bool is_judged(Status status) {
   return status != Status::not_run && status != Status::unsupported && status != Status::unknown;
+}
+
+bool has_unreached_features(const Result& result) {
+  return result.campaign && !result.campaign->never_reached.empty();
 }
 
 int rank_of(Status status) {

@@ -39,6 +39,7 @@ std::string pair_of(const Result& result);
 
 /// Whether the result says anything about its subject, good or bad.
 bool is_judged(Status status);
+bool has_unreached_features(const Result& result);
 /// Lower is worse.
 int rank_of(Status status);
 std::string status_words(Status status);

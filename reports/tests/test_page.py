@@ -32,7 +32,7 @@ class Page(BrowserTest):
             "requirements": ["thermal/soak", "confirmed", "assumed\nA1", "No flushing", "IEEE 754"],
             "simulations": ["published", "balanced", "4 of 8 cores", "1,024 B of 4,096 B, 25%"],
             "proofs": ["out of steps"],
-            "campaigns": ["44 features, the last after 20 s", "Never reached: empty tile"],
+            "campaigns": ["44 features, all reached by 20 s", "Never reached: empty tile"],
             "faults": ["1 of 2 caught", "survived"],
         }.items():
             for text in words:
