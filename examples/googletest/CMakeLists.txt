@@ -6,7 +6,7 @@ project(my_casts LANGUAGES CXX)
 
 if(EXACTILE_GIT_URL)
   include(FetchContent)
-  FetchContent_Declare(exactile GIT_REPOSITORY ${EXACTILE_GIT_URL} GIT_TAG main SYSTEM)
+  FetchContent_Declare(exactile GIT_REPOSITORY ${EXACTILE_GIT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(exactile)
 else()
   find_package(exactile 0.1 REQUIRED COMPONENTS judge)

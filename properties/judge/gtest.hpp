@@ -23,7 +23,8 @@ void require_width(const Format& format) {
 }
 
 template <class Result, class In, class Out, class Count>
-ConvertCall adapt(const Conversion& conversion, std::function<Result(const In*, Out*, Count)> function) {
+ConvertCall adapt(const Conversion& conversion,
+                  const std::function<Result(const In*, Out*, Count)>& function) {
   require_width<In>(conversion.from());
   require_width<Out>(conversion.to());
   return [=](const Elements& e) {
@@ -32,7 +33,7 @@ ConvertCall adapt(const Conversion& conversion, std::function<Result(const In*, 
 }
 
 template <class Out, class In>
-ConvertCall adapt(const Conversion& conversion, std::function<Out(In)> function) {
+ConvertCall adapt(const Conversion& conversion, const std::function<Out(In)>& function) {
   using Value = std::remove_cvref_t<In>;
   return adapt(conversion, std::function([=](const Value* in, Out* out, std::size_t count) {
                  for (std::size_t i = 0; i < count; ++i) out[i] = function(in[i]);
