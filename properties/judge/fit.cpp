@@ -8,7 +8,9 @@
 #include <set>
 
 #include "core/random.hpp"
+#include "properties/judge/hypotheses.hpp"
 #include "properties/judge/input_class.hpp"
+#include "properties/judge/mixes.hpp"
 #include "properties/judge/stimulus.hpp"
 #include "reference/convert.hpp"
 
@@ -36,7 +38,6 @@ struct Adopted {
   std::set<Cell> cells;
   bool is_uncontradicted;
   Cause cause;
-  Cause simpler_cause;
 };
 
 class Fitter {
@@ -62,12 +63,18 @@ class Fitter {
     return rivals_;
   }
 
+  /// Whether one hypothesis accounts for every mismatch of an input in range.
+  bool is_simple() const {
+    return adopted_.size() <= 1 && std::ranges::all_of(cells_, [&](const auto& cell) {
+             return cell.first == kSpecials ||
+                    std::ranges::none_of(cell.second, [&](std::size_t i) { return is_open(i); });
+           });
+  }
+
   const Cause* cause_of(const Observation& wrong) const {
     const InputFacts facts = classify(conversion_, wrong.input);
     for (const Adopted& fit : adopted_) {
-      if (!reaches(fit, facts) || vote(*fit.hypothesis, wrong) != Vote::borne_out) continue;
-      const int simpler = fit.hypothesis->simpler;
-      return simpler >= 0 && vote(hypotheses_[simpler], wrong) == Vote::borne_out ? &fit.simpler_cause : &fit.cause;
+      if (reaches(fit, facts) && vote(*fit.hypothesis, wrong) == Vote::borne_out) return &fit.cause;
     }
     return nullptr;
   }
@@ -80,9 +87,7 @@ class Fitter {
     return {facts.negative, std::max(facts.binade, conversion_.to().spacing(-8192) - 3)};
   }
 
-  bool is_wrong(std::size_t i) const {
-    return !is_right(conversion_, observations_[i]);
-  }
+  bool is_wrong(std::size_t i) const { return !is_right(conversion_, observations_[i]); }
   bool is_open(std::size_t i) const { return open_[i]; }
 
   bool same(const Hypothesis& h, Code predicted, Code seen) const {
@@ -96,9 +101,10 @@ class Fitter {
 
   Vote vote(const Hypothesis& h, std::size_t i) const { return vote(h, observations_[i]); }
   Vote vote(const Hypothesis& h, const Observation& o) const {
-    const Code predicted = h.predict(o.input, o.random);
+    const Code predicted = predict(conversion_, {&h}, o.input, o.random);
     if (same(h, predicted, o.expected.code)) return Vote::none;
-    if (same(h, predicted, o.actual) && (o.last == o.input || same(h, h.predict(o.last, o.random), o.actual)))
+    if (same(h, predicted, o.actual) &&
+        (o.last == o.input || same(h, predict(conversion_, {&h}, o.last, o.random), o.actual)))
       return Vote::borne_out;
     return is_right(conversion_, o) ? Vote::contradicted : Vote::neither;
   }
@@ -182,12 +188,13 @@ class Fitter {
     std::set<std::string> rivals;
     for (const Fit& other : fits) {
       const Hypothesis& h = hypotheses_[other.hypothesis];
-      if (merit(other) != merit(fits.front()) || h.cause.name == best.cause.name || h.simpler >= 0) continue;
+      if (merit(other) != merit(fits.front()) || h.cause.name == best.cause.name) continue;
       if (probes_.inputs.empty()) probes_ = make_stimulus(conversion_, 0);
       for (std::size_t i = 0; i < probes_.inputs.size(); ++i) {
         const std::uint32_t random = probes_.random.empty() ? 0 : probes_.random[i];
         if (!other.cells.contains(cell_of(probes_.inputs[i]))) continue;
-        if (same(best, best.predict(probes_.inputs[i], random), h.predict(probes_.inputs[i], random)))
+        if (same(best, predict(conversion_, {&best}, probes_.inputs[i], random),
+                 predict(conversion_, {&h}, probes_.inputs[i], random)))
           continue;
         rivals.insert({best.cause.name, h.cause.name});
         break;
@@ -197,24 +204,21 @@ class Fitter {
     return !rivals.empty();
   }
 
-  /// A rounding fault reaches past the largest value only from the binade next to it; another mode has its own
-  /// rule for overflow as well.
+  /// A rounding fault reaches past the largest value only from the binade next to it; another mode has its
+  /// own rule for overflow as well.
   bool reaches(const Adopted& fit, const InputFacts& facts) const {
     if (cell_of(facts) != kSpecials) return fit.cells.contains(cell_of(facts));
     const int top = conversion_.to().max_exponent();
     const bool holds_at_top = fit.is_uncontradicted || fit.cells.contains({facts.negative, top});
-    const bool is_near = facts.kind == InputClass::past_largest && (fit.hypothesis->is_rounding_mode || facts.binade <= top);
+    const bool is_near =
+        facts.kind == InputClass::past_largest && (fit.hypothesis->is_rounding_mode || facts.binade <= top);
     return fit.hypothesis->explains_specials || (is_near && holds_at_top);
   }
 
   void adopt(Fit f) {
     const Hypothesis& h = hypotheses_[f.hypothesis];
-    const auto where_it_holds = [&](Cause cause) {
-      if (f.contradicted_cells > 0) cause.behaviour += extent_of(f.cells);
-      return cause;
-    };
-    adopted_.push_back({&h, f.cells, f.contradicted_cells == 0, where_it_holds(h.cause),
-                        h.simpler >= 0 ? where_it_holds(hypotheses_[h.simpler].cause) : Cause{}});
+    adopted_.push_back({&h, f.cells, f.contradicted_cells == 0, h.cause});
+    if (f.contradicted_cells > 0) adopted_.back().cause.behaviour += extent_of(f.cells);
     for (const std::size_t i : cells_[kSpecials]) {
       if (is_open(i) && cause_of(observations_[i]) != nullptr) f.explained.push_back(i);
     }
@@ -245,14 +249,17 @@ Explanation fit_hypotheses(const Conversion& conversion, const Observations& obs
   if (std::ranges::all_of(observations, std::bind_front(is_right, std::cref(conversion))))
     return {[](const Observation&) -> const Cause* { return nullptr; }};
   const auto fitter = std::make_shared<Fitter>(conversion, observations);
-  return {std::bind_front(&Fitter::cause_of, fitter), fitter->run()};
+  const Explanation one_by_one{std::bind_front(&Fitter::cause_of, fitter), fitter->run()};
+  return fitter->is_simple() ? one_by_one : fit_mix(conversion, observations).value_or(one_by_one);
 }
 
-std::vector<Code> telling_inputs(const Conversion& conversion, const Observations& observations, std::uint64_t seed) {
+std::vector<Code> telling_inputs(const Conversion& conversion, const Observations& observations,
+                                 std::uint64_t seed) {
   constexpr std::size_t kStartingPoints = 48;
   const Format& from = conversion.from();
   Observations wrong;
-  std::ranges::remove_copy_if(observations, std::back_inserter(wrong), std::bind_front(is_right, std::cref(conversion)));
+  std::ranges::remove_copy_if(observations, std::back_inserter(wrong),
+                              std::bind_front(is_right, std::cref(conversion)));
   const std::vector<Hypothesis> hypotheses = hypotheses_for(conversion);
   Random random(seed);
   std::set<Code> inputs;
@@ -260,16 +267,20 @@ std::vector<Code> telling_inputs(const Conversion& conversion, const Observation
     const Observation& start = wrong[random.next() % wrong.size()];
     std::vector<const Hypothesis*> rivals;
     for (const Hypothesis& h : hypotheses) {
-      if (h.predict(start.input, start.random) == start.actual) rivals.push_back(&h);
+      if (predict(conversion, {&h}, start.input, start.random) == start.actual) rivals.push_back(&h);
     }
     const int width = from.is_integer() ? classify(conversion, start.input).binade : from.mantissa_bits;
     for (int bit = 0; bit < width && !rivals.empty(); ++bit) {
-      for (const Code input : {start.input ^ Code{1} << bit, start.input ^ (random.next() & low_bits(bit + 1))}) {
+      for (const Code input :
+           {start.input ^ Code{1} << bit, start.input ^ (random.next() & low_bits(bit + 1))}) {
         // One that stands alone is set against the reference.
-        const Code first = rivals.front()->predict(input, 0);
+        const Code first = predict(conversion, {rivals.front()}, input, 0);
         const bool tells = rivals.size() == 1 ? first != reference::convert(conversion, input).code
-                                              : std::ranges::any_of(rivals, [&](const Hypothesis* h) { return h->predict(input, 0) != first; });
-        if (tells && !std::ranges::binary_search(observations, input, {}, &Observation::input)) inputs.insert(input);
+                                              : std::ranges::any_of(rivals, [&](const Hypothesis* h) {
+                                                  return predict(conversion, {h}, input, 0) != first;
+                                                });
+        if (tells && !std::ranges::binary_search(observations, input, {}, &Observation::input))
+          inputs.insert(input);
       }
     }
   }

@@ -1,9 +1,15 @@
 #pragma once
 
-#include "properties/judge/hypotheses.hpp"
+#include <functional>
+
 #include "properties/judge/observation.hpp"
 
 namespace exactile {
+
+struct Cause {
+  std::string name;       // as in results.json
+  std::string behaviour;  // "rounds ties away from zero"
+};
 
 struct Explanation {
   /// For any wrong observation; null if no hypothesis accounts for it.
@@ -15,7 +21,9 @@ struct Explanation {
 /// but in each of those no observation may contradict it.
 Explanation fit_hypotheses(const Conversion& conversion, const Observations& observations);
 
-/// New inputs, near the wrong ones, on which the hypotheses that account for those disagree. In ascending order.
-std::vector<Code> telling_inputs(const Conversion& conversion, const Observations& observations, std::uint64_t seed);
+/// New inputs, near the wrong ones, on which the hypotheses that account for those disagree. In ascending
+/// order.
+std::vector<Code> telling_inputs(const Conversion& conversion, const Observations& observations,
+                                 std::uint64_t seed);
 
 }  // namespace exactile

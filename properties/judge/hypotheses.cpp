@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "core/profile.hpp"
 #include "reference/convert.hpp"
 #include "reference/decode.hpp"
@@ -11,12 +13,7 @@ namespace exactile {
 namespace {
 
 using reference::Fixed;
-using Value = reference::Exact<Fixed>;
-
-/// Damage done to a finite, non-zero value before the rounding proper.
-using Stage = std::function<Value(Value)>;
-/// The mode that is really used for a value.
-using ModeFor = std::function<Rounding(const Value&)>;
+using Value = Hypothesis::Value;
 
 /// Rounds to a multiple of 2^weight.
 Value rounded_at(Value x, int weight, Rounding rounding) {
@@ -31,6 +28,14 @@ Value rounded_at(Value x, int weight, Rounding rounding) {
 
 bool is_nearest(Rounding rounding) {
   return rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
+}
+
+int smallest_normal(const Format& format) {
+  return format.family == Family::hifloat8 ? -15 : format.min_exponent();
+}
+
+bool is_on_ladder(const Value& x, const Format& to) {
+  return x.binade() <= to.max_exponent() && (to.has_zero || x.binade() >= to.min_exponent());
 }
 
 class Catalogue {
@@ -53,31 +58,18 @@ class Catalogue {
   }
 
  private:
-  Hypothesis& add(Cause cause, Stage stage, ModeFor mode = {}) {
-    const auto predict = [cast = cast_, stage = std::move(stage), mode = std::move(mode)](
-                             Code input, std::uint32_t random) {
-      Value x = reference::decode<Fixed>(cast.from, input);
-      if (x.kind != reference::Kind::finite || x.is_zero()) return reference::convert(cast, input).code;
-      Policy policy = cast.policy;
-      if (mode) policy.rounding = mode(x);
-      const Value damaged = stage ? stage(x) : x;
-      if (policy.rounding == Rounding::hybrid && !damaged.is_zero())
-        return reference::convert(cast, input).code;
-      return reference::round(damaged, cast.to, policy, {random, policy.random_bits}).code;
-    };
-    return list_.emplace_back(Hypothesis{std::move(cause), predict});
-  }
+  Hypothesis& add(Cause cause) { return list_.emplace_back(Hypothesis{std::move(cause)}); }
 
   void add_mode(Cause cause, Rounding rounding) {
-    if (rounding != cast_.policy.rounding)
-      add(std::move(cause), {}, [=](const Value&) { return rounding; }).is_rounding_mode = true;
+    if (rounding == cast_.policy.rounding) return;
+    add(std::move(cause)).mode = [=](const Value&, const Cast&) { return rounding; };
+    list_.back().is_rounding_mode = true;
   }
 
   void add_modes() {
     using enum Rounding;
-    add_mode({"truncation", "truncates: it rounds toward zero"}, toward_zero);
+    add_mode({"truncation", "truncates toward zero"}, toward_zero);
     const bool nearest = is_nearest(cast_.policy.rounding);
-    ties_away_ = cast_.policy.rounding == nearest_even ? static_cast<int>(list_.size()) : -1;
     add_mode(nearest ? Cause{"ties-away", "rounds ties away from zero"}
                      : Cause{"wrong-mode", "rounds to nearest, ties away"},
              nearest_away);
@@ -87,15 +79,16 @@ class Catalogue {
     add_mode({"wrong-mode", "rounds up"}, up);
     add_mode({"wrong-mode", "rounds down"}, down);
     add_mode({"wrong-mode", "rounds to odd"}, odd);
-    add({"wrong-mode", "rounds away from zero"}, {}, [](const Value& x) { return x.negative ? down : up; });
+    add({"wrong-mode", "rounds away from zero"}).mode = [](const Value& x, const Cast&) {
+      return x.negative ? down : up;
+    };
     if (!nearest) return;
     const auto on_ties = [&](Cause cause, Rounding rule) {
-      add(std::move(cause), {}, [cast = cast_, rule](const Value& x) {
-        if (x.binade() > cast.to.max_exponent() || (!cast.to.has_zero && x.binade() < cast.to.min_exponent()))
-          return cast.policy.rounding;
+      add(std::move(cause)).mode = [rule](const Value& x, const Cast& cast) {
+        if (!is_on_ladder(x, cast.to)) return cast.policy.rounding;
         const auto b = reference::bracket(x, cast.to);
         return b.remainder == Fixed{1} << (b.places - 1) ? rule : cast.policy.rounding;
-      });
+      };
     };
     on_ties({"ties-away", "rounds ties upward, which for positive inputs is away from zero"}, up);
     on_ties({"ties-toward-zero", "rounds ties toward zero"}, toward_zero);
@@ -103,30 +96,35 @@ class Catalogue {
   }
 
   void add_subnormals() {
-    const auto zero_below = [&](const char* behaviour, int exponent) {
-      add({"subnormals-flushed", behaviour}, [=](Value x) {
-        if (x.binade() < exponent) x.significand = 0;
-        return x;
-      }).ignores_zero_sign = true;
-    };
-    const auto smallest_normal = [](const Format& f) {
-      return f.family == Family::hifloat8 ? -15 : f.min_exponent();
+    const auto add_flush = [&](const char* behaviour) -> Hypothesis& {
+      add({"subnormals-flushed", behaviour}).ignores_zero_sign = true;
+      return list_.back();
     };
     if (!cast_.to.is_integer() && cast_.to.has_zero) {
-      Cast flushing = cast_;
-      flushing.policy.subnormals = Subnormals::flush_outputs;
-      add_cast({"subnormals-flushed", "flushes subnormal results to zero"}, flushing).ignores_zero_sign =
-          true;
-      zero_below("flushes whatever is below the smallest normal value to zero", smallest_normal(cast_.to));
+      add_flush("flushes subnormal results to zero").after = [](const Value&, const Format& to, Code result,
+                                                                bool) {
+        const Value y = reference::decode<Fixed>(to, result);
+        const bool is_subnormal =
+            y.kind == reference::Kind::finite && !y.is_zero() && y.binade() < smallest_normal(to);
+        return is_subnormal && to.has_zero ? reference::code_at(to, y.negative, 0) : result;
+      };
+      add_flush("flushes whatever is below the smallest normal value to zero").before = [](Value x,
+                                                                                           const Format& to) {
+        if (x.binade() < smallest_normal(to)) x.significand = 0;
+        return x;
+      };
     }
     if (cast_.from.is_integer() || !cast_.from.has_zero) return;
     const int normal = smallest_normal(cast_.from);
-    zero_below("reads subnormal inputs as zero", normal);
+    add_flush("reads subnormal inputs as zero").before = [=](Value x, const Format&) {
+      if (x.binade() < normal) x.significand = 0;
+      return x;
+    };
     const auto misread = [&](const char* behaviour, Fixed hidden_bit, int shift) {
-      add({"subnormals-misread", behaviour}, [=](Value x) {
+      add({"subnormals-misread", behaviour}).before = [=](const Value& x, const Format&) {
         return x.binade() < normal ? Value{x.kind, x.negative, x.significand | hidden_bit, x.exponent + shift}
                                    : x;
-      });
+      };
     };
     misread("reads subnormal inputs with a hidden one", Fixed{1} << cast_.from.mantissa_bits, -1);
     misread("reads subnormal inputs with a hidden one", Fixed{1} << cast_.from.mantissa_bits, 0);
@@ -137,97 +135,88 @@ class Catalogue {
   void add_lost_carry() {
     if (cast_.to.is_integer() || cast_.to.mantissa_bits + (cast_.to.family == Family::hifloat8 ? 1 : 0) == 0)
       return;
-    const auto on_carry = [&](const char* behaviour, const std::function<Code(Code below)>& result) {
-      list_.push_back(
-          {{"lost-carry", behaviour}, [cast = cast_, result](Code input, std::uint32_t random) {
-             const Value x = reference::decode<Fixed>(cast.from, input);
-             const Code right = reference::convert(cast, input, random).code;
-             if (x.kind != reference::Kind::finite || x.is_zero() || x.binade() > cast.to.max_exponent())
-               return right;
-             const auto b = reference::bracket(x, cast.to);
-             const bool carries =
-                 static_cast<Code>(b.below) == reference::last_rank_in(cast.to, x.binade()) &&
-                 b.below >= std::max<Code>(low_bits(cast.to.mantissa_bits), 1) &&
-                 reference::takes_upper(b, x.negative, cast.policy.rounding,
-                                        {random, cast.policy.random_bits});
-             return carries ? result(reference::code_at(cast.to, x.negative, static_cast<Code>(b.below)))
-                            : right;
-           }});
+    const auto on_carry = [&](const char* behaviour, Code (*instead)(Code below, Code mantissa_mask)) {
+      add({"lost-carry", behaviour}).after = [instead](const Value& x, const Format& to, Code result,
+                                                       bool went_up) {
+        if (!went_up || to.is_integer()) return result;
+        const auto rank = static_cast<Code>(reference::bracket(x, to).below);
+        if (rank != reference::last_rank_in(to, x.binade()) ||
+            rank < std::max<Code>(low_bits(to.mantissa_bits), 1))
+          return result;
+        const Code below = reference::code_at(to, x.negative, rank);
+        const int bits = to.family == Family::hifloat8
+                             ? reference::bit_length(reference::decode<Fixed>(to, below).significand) - 1
+                             : to.mantissa_bits;
+        return instead(below, low_bits(bits));
+      };
       list_.back().ignores_zero_sign = true;
     };
-    const Format to = cast_.to;
-    const auto mantissa_mask = [to](Code code) {
-      return low_bits(to.family == Family::hifloat8 ? bit_length(reference::decode<Fixed>(to, code)) - 1
-                                                    : to.mantissa_bits);
-    };
     on_carry("loses the carry into the exponent, so the mantissa wraps to zero",
-             [=](Code below) { return below & ~mantissa_mask(below); });
-    on_carry("does not round up where that would carry into the exponent", [](Code below) { return below; });
+             [](Code below, Code mask) { return below & ~mask; });
+    on_carry("does not round up where that would carry into the exponent",
+             [](Code below, Code) { return below; });
     on_carry("ORs the carry into the exponent",
-             [=](Code below) { return (below & ~mantissa_mask(below)) | (mantissa_mask(below) + 1); });
+             [](Code below, Code mask) { return (below & ~mask) | (mask + 1); });
   }
 
-  static int bit_length(const Value& x) { return reference::bit_length(x.significand); }
   int source_precision() const {
     return cast_.from.is_integer() ? cast_.from.bits : cast_.from.mantissa_bits + 1;
   }
 
   /// Each leaves the first dropped bit alone, since to lose that too is truncation.
   void add_sticky_bits() {
-    const Format to = cast_.to;
     const auto losing = [&](std::string behaviour, const std::function<Fixed(int places)>& lost) {
-      add({"sticky-bits", std::move(behaviour)}, [=](Value x) {
+      add({"sticky-bits", std::move(behaviour)}).before = [=](Value x, const Format& to) {
         const int places = std::clamp(to.spacing(x.binade()) - x.exponent, 1, 100);
         x.significand &= ~(lost(places) & ((Fixed{1} << (places - 1)) - 1));
         return x;
-      });
+      };
     };
     for (int seen = 1; seen < source_precision(); ++seen) {
-      losing(fmt::format("loses sticky bits: it rounds on the first {} of the dropped bits", seen),
+      losing(fmt::format("loses sticky bits, rounding on the first {} of the dropped bits", seen),
              [=](int places) { return (Fixed{1} << std::max(places - seen, 0)) - 1; });
     }
     for (int bit = 0; bit < source_precision(); ++bit) {
-      losing(fmt::format("loses sticky bits: it ignores the input's last {}", bit + 1),
+      losing(fmt::format("loses sticky bits, ignoring the input's last {}", bit + 1),
              [=](int) { return (Fixed{2} << bit) - 1; });
       if (bit > 0)
-        losing(fmt::format("loses a sticky bit: it ignores bit {} of the input", bit),
+        losing(fmt::format("loses a sticky bit, ignoring bit {} of the input", bit),
                [=](int) { return Fixed{1} << bit; });
     }
-  }
-
-  void add_rounding_twice(const std::string& first, const Stage& stage) {
-    add({"double-rounding", "rounds twice: first to " + first}, stage);
-    if (ties_away_ < 0) return;
-    add({"double-rounding", "rounds twice: first to " + first}, stage, [](const Value&) {
-      return Rounding::nearest_away;
-    }).simpler = ties_away_;
   }
 
   void add_double_rounding() {
     for (const char* name : {"float64", "float32", "float16", "bfloat16"}) {
       const Format via = find_format(name);
       if (holds_exactly(cast_.from, via) || via == cast_.to) continue;
-      add_rounding_twice(name, [via](const Value& x) {
+      add({"double-rounding", "rounds twice: first to " + via.name}).before = [via](const Value& x,
+                                                                                    const Format&) {
         return reference::decode<Fixed>(via, reference::round(x, via, {}).code);
-      });
+      };
     }
     const int least = cast_.to.is_integer()
                           ? 8
                           : std::max(cast_.to.mantissa_bits + 1, cast_.to.family == Family::hifloat8 ? 4 : 0);
     for (int precision = least; precision < source_precision(); ++precision) {
-      add_rounding_twice(fmt::format("{} significant bits", precision), [=](const Value& x) {
-        return rounded_at(x, x.binade() + 1 - precision, Rounding::nearest_even);
-      });
+      for (const Rounding rounding : {Rounding::nearest_even, Rounding::nearest_away}) {
+        add({"double-rounding", fmt::format("rounds twice: first to {} significant bits{}", precision,
+                                            rounding == Rounding::nearest_away ? " with ties away" : "")})
+            .before = [=](const Value& x, const Format&) {
+          return rounded_at(x, x.binade() + 1 - precision, rounding);
+        };
+      }
     }
   }
 
   void add_narrower_formats() {
-    if (cast_.to.is_integer()) return;
-    const Format to = cast_.to;
+    const Format& to = cast_.to;
+    if (to.is_integer()) return;
     const Rounding rounding =
         is_nearest(cast_.policy.rounding) ? cast_.policy.rounding : Rounding::nearest_even;
-    add({"wrong-format", "keeps one mantissa bit too few"},
-        [=](const Value& x) { return rounded_at(x, to.spacing(x.binade()) + 1, rounding); });
+    add({"wrong-format", "keeps one mantissa bit too few"}).before = [=](const Value& x,
+                                                                         const Format& format) {
+      return rounded_at(x, format.spacing(x.binade()) + 1, rounding);
+    };
     for (const Format& sibling : all_formats()) {
       if (sibling.bits != to.bits || sibling.mantissa_bits != to.mantissa_bits ||
           sibling.family != to.family || sibling.is_quarter)
@@ -239,22 +228,14 @@ class Catalogue {
           fmt::format("has the largest value of {}, {}", sibling.name, reference::decimal(to, largest));
       for (const Code beyond : {largest, to.has_nan() ? to.nan_code() : largest,
                                 to.has_infinity() ? to.infinity_code() : largest}) {
-        list_.push_back({{"wrong-format", behaviour},
-                         [cast = cast_, largest, beyond](Code input, std::uint32_t random) {
-                           const Code right = reference::convert(cast, input, random).code;
-                           const bool too_large =
-                               (right & cast.to.magnitude_mask()) > largest && !cast.from.is_nan(input);
-                           return too_large ? beyond | (right & cast.to.sign_bit()) : right;
-                         },
-                         true});
+        add({"wrong-format", behaviour}).after = [=](const Value& x, const Format& format, Code result,
+                                                     bool) {
+          const bool too_large = (result & format.magnitude_mask()) > largest || format.is_nan(result);
+          return too_large ? beyond | (x.negative ? format.sign_bit() : 0) : result;
+        };
+        list_.back().explains_specials = true;
       }
     }
-  }
-
-  Hypothesis& add_cast(Cause cause, const Cast& cast) {
-    return list_.emplace_back(Hypothesis{std::move(cause), [cast](Code input, std::uint32_t random) {
-                                           return reference::convert(cast, input, random).code;
-                                         }});
   }
 
   void add_format(const std::string& behaviour, const Format& from, const Format& to) {
@@ -263,7 +244,8 @@ class Catalogue {
     if (cast_.policy.rounding != Rounding::hybrid || to.family == Family::hifloat8)
       cast.policy.rounding = cast_.policy.rounding;
     cast.policy.random_bits = cast_.policy.random_bits;
-    Hypothesis& added = add_cast({"wrong-format", behaviour}, cast);
+    Hypothesis& added = add({"wrong-format", behaviour});
+    added.instead = Conversion::of(cast);
     added.explains_specials = true;
     added.must_hold_everywhere = true;
   }
@@ -299,20 +281,59 @@ class Catalogue {
       if (!profile.covers(cast_.from, cast_.to)) continue;
       const Conversion route({.from = cast_.from, .to = cast_.to, .profile = profile.name});
       if (route.steps().size() == 1) continue;
-      const std::string via = route.steps().back().from.name;
-      list_.push_back({{"double-rounding", fmt::format("rounds twice: it goes through {}, as profile {} does",
-                                                       via, profile.name)},
-                       [route](Code input, std::uint32_t) { return reference::convert(route, input).code; }});
+      add({"double-rounding", fmt::format("rounds twice: through {} as profile {} does",
+                                          route.steps().back().from.name, profile.name)})
+          .instead = route;
     }
   }
 
   Cast cast_;
   std::vector<Hypothesis> list_;
-  int ties_away_ = -1;
 };
 
 }  // namespace
 
+bool Hypothesis::combines_with(const Hypothesis& other) const {
+  const auto is_route = [](const Hypothesis& h) { return h.instead && h.instead->steps().size() > 1; };
+  return cause.name != other.cause.name && !(instead && other.instead) && !(mode && other.mode) &&
+         !is_route(*this) && !is_route(other);
+}
+
 std::vector<Hypothesis> hypotheses_for(const Conversion& conversion) { return Catalogue(conversion).list(); }
+
+Code predict(const Conversion& conversion, std::initializer_list<const Hypothesis*> faults, Code input,
+             std::uint32_t random) {
+  const Conversion* used = &conversion;
+  for (const Hypothesis* fault : faults) used = fault->instead ? &*fault->instead : used;
+  const bool is_a_route = used != &conversion && used->steps().size() > 1;
+  Value x = reference::decode<Fixed>(used->from(), input);
+  if (is_a_route || x.kind == reference::Kind::nan || x.is_zero())
+    return reference::convert(*used, input, random).code;
+  const Cast& cast = used->steps().back();
+  if (cast.policy.flushes_inputs() &&
+      reference::is_subnormal_rank(used->from(), input & used->from().magnitude_mask()))
+    x.significand = 0;
+
+  const auto is_damageable = [&] { return x.kind == reference::Kind::finite && !x.is_zero(); };
+  // A rounding to another format comes before the loss of sticky bits, and later in the list.
+  for (const Hypothesis* fault : faults | std::views::reverse) {
+    if (fault->before && is_damageable()) x = fault->before(x, cast.to);
+  }
+  Policy policy = cast.policy;
+  for (const Hypothesis* fault : faults) {
+    if (fault->mode && is_damageable()) policy.rounding = fault->mode(x, cast);
+  }
+  Code result = policy.rounding == Rounding::hybrid && !x.is_zero()
+                    ? reference::convert(*used, input).code
+                    : reference::round(x, cast.to, policy, {random, policy.random_bits}).code;
+  for (const Hypothesis* fault : faults | std::views::reverse) {
+    if (!fault->after || !(is_damageable() || fault->explains_specials)) continue;
+    const bool went_up = is_damageable() && is_on_ladder(x, cast.to) &&
+                         reference::takes_upper(reference::bracket(x, cast.to), x.negative, policy.rounding,
+                                                {random, policy.random_bits});
+    result = fault->after(x, cast.to, result, went_up);
+  }
+  return result;
+}
 
 }  // namespace exactile

@@ -9,7 +9,7 @@
 #include "core/error.hpp"
 #include "core/merge.hpp"
 #include "properties/judge/capture.hpp"
-#include "properties/judge/hypotheses.hpp"
+#include "properties/judge/fit.hpp"
 #include "properties/judge/input_class.hpp"
 #include "properties/ops/op_subject.hpp"
 #include "properties/ops/run.hpp"
