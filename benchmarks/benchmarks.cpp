@@ -1,4 +1,4 @@
-// Our side of every comparison. compare.py runs these beside their peers.
+// What only C++ can time: the monitor, the references and the sweeps. tool.py runs these.
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "optimized/kernels/convert.hpp"
 #include "properties/judge/judge.hpp"
+#include "properties/judge/program_subject.hpp"
 #include "properties/ops/run.hpp"
 #include "properties/ops/values.hpp"
 #include "reference/arithmetic.hpp"
@@ -28,42 +29,13 @@ benchmark::internal::Benchmark* add(const std::string& name, const Prepare& prep
   });
 }
 
-Machine one_thread() {
-  Machine machine = host_machine();
-  machine.cores = 1;
-  return machine;
-}
-
-/// Returns a job that calls `run` on bell-shaped inputs, in buffers aligned as the peers' are.
+/// Returns a job that calls `run` on bell-shaped inputs.
 template <class Run>
 auto conversion_job(const Conversion& conversion, std::int64_t count, const Run& run) {
-  constexpr std::size_t kLine = 64;
   Random random(1);
-  const Tensor values = conversion.from().is_integer()
-                            ? random_codes(conversion.from(), {count}, random)
-                            : random_floats(conversion.from(), {count}, Spread::bell, random);
-  const auto bits = std::make_shared<std::vector<std::uint32_t>>(conversion.needs_random_bits() ? count : 0);
-  for (std::uint32_t& some : *bits) some = random.next();
-  const auto memory =
-      std::make_shared<Bytes>(values.bytes.size() + count * conversion.to().bytes() + 2 * kLine);
-  std::byte* in = memory->data() + (kLine - reinterpret_cast<std::uintptr_t>(memory->data()) % kLine);
-  std::byte* out = std::ranges::copy(values.bytes, in).out;
-  return std::pair{
-      [=, keep = memory] { run(Elements{in, out, static_cast<std::size_t>(count), bits->data()}); }, count};
-}
-
-void add_cast(const char* from, const char* to, std::optional<Rounding> rounding = {}) {
-  const Conversion conversion({find_format(from), find_format(to), rounding});
-  for (const std::int64_t count : {1000, 1 << 16, 1 << 25}) {
-    add(fmt::format("cast/{}/{}/{}/{}", from, to, name_of(conversion.policy().rounding), count), [=] {
-      return conversion_job(
-          conversion, count,
-          [converter = Converter(conversion), machine = one_thread()](const Elements& elements) {
-            Device device(machine);
-            convert(device, converter, elements);
-          });
-    });
-  }
+  const auto in = std::make_shared<Tensor>(random_floats(conversion.from(), {count}, Spread::bell, random));
+  const auto out = std::make_shared<Bytes>(count * conversion.to().bytes());
+  return std::pair{[=] { run(Elements{in->data(), out->data(), static_cast<std::size_t>(count)}); }, count};
 }
 
 void add_references() {
@@ -79,33 +51,38 @@ void add_references() {
   });
 }
 
-void add_sweep() {
-  add("sweep/float32/float8_e4m3fn", [] {
-    const auto sweep = [conversion = Conversion({find_format("float32"), find_format("float8_e4m3fn")})] {
-      require(
-          judge(conversion, {kernel_subject(conversion, best_simd_target())}, {.exhaustive = true}).status ==
-              Status::pass,
-          "the sweep failed");
+void add_sweep(const std::string& name, const Conversion& conversion, const Subject& subject) {
+  add("sweep/" + name, [=] {
+    const auto sweep = [=] {
+      require(judge(conversion, {subject}, {.exhaustive = true}).status == Status::pass, "the sweep failed");
     };
     return std::pair{sweep, std::int64_t{1} << 32};
   })->UseRealTime();
 }
 
-/// On the host's one thread, and on the op's simulated machine with and without the monitor.
+/// Each of our kernels also stands in for a user's function, in a worker process as `--library` runs it.
+void add_sweeps() {
+  const Conversion conversion({find_format("float32"), find_format("float8_e4m3fn")});
+  add_sweep("ours", conversion, kernel_subject(conversion, best_simd_target()));
+  for (const SimdTarget& target : simd_targets()) {
+    const Converter function(conversion, target);
+    add_sweep("library/" + target.name, conversion, program_subject(conversion, {.function = function}, {}));
+    add("alone/" + target.name, [=] { return conversion_job(conversion, 1 << 16, function); });
+  }
+}
+
+/// On the op's simulated machine, with and without the monitor.
 void add_op(const Op& op, const OpExample& example) {
-  for (const std::string_view engine : {"native", "unchecked", "checked"}) {
-    add(fmt::format("op/{}/{}/{}", op.name, example.name, engine), [&, engine] {
+  for (const bool checked : {false, true}) {
+    add(fmt::format("op/{}/{}/{}", op.name, example.name, checked ? "checked" : "unchecked"), [&, checked] {
       const auto c = std::make_shared<OpCase>(example.make());
       const auto outputs = std::make_shared<Outputs>(op.prepare(*c));
-      const auto work = [&op, c, outputs, engine,
-                         machine = engine == "native" ? one_thread() : default_machine(op)] {
+      const auto work = [&op, c, outputs, checked, machine = default_machine(op)] {
         std::optional<Monitor> monitor;
-        Device device(machine, engine == "checked" ? &monitor.emplace(machine) : nullptr, 1);
+        Device device(machine, checked ? &monitor.emplace(machine) : nullptr, 1);
         op.kernel({device}, *c, *outputs);
       };
-      return std::pair{work, c->tensors.contains("updates")
-                                 ? c->tensor("updates").size()
-                                 : std::max(outputs->at("out").size(), c->tensors.begin()->second.size())};
+      return std::pair{work, 1};
     });
   }
 }
@@ -129,16 +106,8 @@ void add_small_transfers() {
 }
 
 void add_all() {
-  for (const char* to : {"float8_e4m3fn", "float8_e5m2", "bfloat16", "float16", "hifloat8"})
-    add_cast("float32", to);
-  for (const char* from : {"float8_e4m3fn", "int8", "float64"}) add_cast(from, "float32");
-  add_cast("bfloat16", "float8_e4m3fn");
-  add_cast("float16", "bfloat16");
-  add_cast("int32", "int8");
-  add_cast("float32", "int32", Rounding::toward_zero);
-  add_cast("float32", "bfloat16", Rounding::stochastic);
   add_references();
-  add_sweep();
+  add_sweeps();
   add_small_transfers();
   for (const Op& op : all_ops()) {
     for (const OpExample& example : op.examples) {

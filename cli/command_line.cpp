@@ -33,7 +33,8 @@ void add_conversion(CLI::App& command, ConversionArguments& c) {
 
 void add_reporting(CLI::App& command, Arguments& a) {
   CLI::App& group = *command.add_option_group("Report");
-  group.add_option("--out", a.out, "Folder for results.json, report.html, junit.xml, summary.md and replay files");
+  group.add_option("--out", a.out,
+                   "Folder for results.json, report.html, junit.xml, summary.md and replay files");
   group.add_option("--label", a.label, "The subject's name");
   group.add_option("--meta", a.meta, "KEY=VALUE to record, such as a device or firmware; repeatable")
       ->allow_extra_args(false);

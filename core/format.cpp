@@ -119,7 +119,10 @@ Format find_format(std::string_view name) {
     return with_quarter_scale(find_named(all_formats(), name.substr(0, at), "format"), scale);
   }
   for (const Format& format : all_formats()) {
-    if (format.name == name || is_alias(format, name)) return format;
+    if (format.name == name) return format;
+  }
+  for (const Format& format : all_formats()) {
+    if (is_alias(format, name)) return format;
   }
   return find_named(all_formats(), name, "format");
 }

@@ -35,8 +35,8 @@ std::string json_text(const nlohmann::json& json) {
 
 void require_schema(const nlohmann::json& file, int schema, std::string_view what) {
   require(file.is_object() && file.contains("schema"), "it is not a {}", what);
-  require(file["schema"] == schema, "it has schema {}, and this version reads schema {}", file["schema"].dump(),
-          schema);
+  require(file["schema"] == schema, "it has schema {}, and this version reads schema {}",
+          file["schema"].dump(), schema);
 }
 
 }  // namespace exactile

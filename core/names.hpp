@@ -19,6 +19,9 @@ std::size_t find_name(std::span<const std::string_view> choices, std::string_vie
 /// The record whose `name` member matches.
 template <class Record>
 const Record& find_named(const std::vector<Record>& records, std::string_view name, std::string_view what) {
+  for (const Record& record : records) {
+    if (record.name == name) return record;
+  }
   std::vector<std::string_view> names;
   names.reserve(records.size());
   for (const Record& record : records) names.emplace_back(record.name);

@@ -65,6 +65,12 @@ struct Policy {
   OnNegative negative = OnNegative::unspecified;
 
   bool operator==(const Policy&) const = default;
+  /// Whether the two differ only in what a deterministic converter does not read.
+  bool gives_the_bits_of(Policy other) const {
+    other.random_bits = random_bits;
+    other.nan_bits_judged = nan_bits_judged;
+    return other == *this;
+  }
   bool flushes_inputs() const {
     return subnormals == Subnormals::flush_inputs || subnormals == Subnormals::flush;
   }

@@ -35,8 +35,8 @@ struct Tensor {
   Format format;
   Shape shape;
   Bytes bytes;
-  /// Set in place of `bytes` when an op's input stays in its caller's memory. So read inputs through `data`.
-  const std::byte* borrowed = nullptr;
+  /// Set in place of `bytes` when an op's tensor stays in its caller's memory. So ops go through `data`.
+  std::byte* borrowed = nullptr;
 
   static Tensor zeros(const Format& format, const Shape& shape);
   static Tensor of(const Format& format, const Shape& shape, const std::vector<Code>& codes);
@@ -47,13 +47,14 @@ struct Tensor {
     borrowed = nullptr;
   }
   const std::byte* data() const { return borrowed != nullptr ? borrowed : bytes.data(); }
+  std::byte* data() { return borrowed != nullptr ? borrowed : bytes.data(); }
   operator TensorView() const { return {format, shape, data()}; }
   bool operator==(const Tensor&) const = default;
   std::int64_t size() const {
     return borrowed != nullptr ? element_count(shape) : std::ssize(bytes) / format.bytes();
   }
   Code at(std::int64_t index) const { return load_code(data(), index, format.bytes()); }
-  void set(std::int64_t index, Code code) { store_code(bytes.data(), index, format.bytes(), code); }
+  void set(std::int64_t index, Code code) { store_code(data(), index, format.bytes(), code); }
 };
 
 }  // namespace exactile

@@ -16,8 +16,8 @@ namespace {
 constexpr std::uintmax_t kMaxWaiverBytes = 1 << 20;
 
 // After these the subject was not examined further, so a waiver could hide other faults behind them.
-constexpr auto kNeverWaived = spellings("crash", "timeout", "out-of-bounds", "unwritten", "position", "unknown-bits",
-                                        "byte-order", "shifted", "finding-changed");
+constexpr auto kNeverWaived = spellings("crash", "timeout", "out-of-bounds", "unwritten", "position",
+                                        "unknown-bits", "byte-order", "shifted", "finding-changed");
 // These say nothing of which failure is meant.
 constexpr auto kVagueCauses = spellings("unexplained", "mismatch");
 
@@ -36,16 +36,19 @@ Code code_of(std::string_view text) {
 
 /// "0x10..0x1f", "0x10" or 0x10.
 CodeRange range_of(const toml::node& node) {
-  const std::string text = node.is_integer() ? fmt::format("{:#x}", node.value_or(std::int64_t{})) : node.value_or(std::string());
+  const std::string text =
+      node.is_integer() ? fmt::format("{:#x}", node.value_or(std::int64_t{})) : node.value_or(std::string());
   const std::size_t dots = text.find("..");
-  const CodeRange range{code_of(text.substr(0, dots)), code_of(dots == std::string::npos ? text : text.substr(dots + 2))};
+  const CodeRange range{code_of(text.substr(0, dots)),
+                        code_of(dots == std::string::npos ? text : text.substr(dots + 2))};
   require(range.first <= range.last, "the range {} runs backward", text);
   return range;
 }
 
 std::chrono::sys_days expiry_of(const toml::table& table) {
   std::optional<toml::date> date = table["expires"].value<toml::date>();
-  if (const auto quoted = table["expires"].value<std::string>(); quoted && quoted->size() == 10 && (*quoted)[4] == '-')
+  if (const auto quoted = table["expires"].value<std::string>();
+      quoted && quoted->size() == 10 && (*quoted)[4] == '-')
     date = toml::parse("date = " + *quoted)["date"].value<toml::date>();
   if (!date) throw InputError("it needs expires = YYYY-MM-DD");
   return std::chrono::year(date->year) / date->month / date->day;
@@ -54,19 +57,23 @@ std::chrono::sys_days expiry_of(const toml::table& table) {
 std::string scope_of(const Waiver& waiver) {
   std::string scope = fmt::format("{} in {}", waiver.cause, waiver.check);
   for (const auto& range : waiver.inputs)
-    scope += fmt::format("{} {:#x}..{:#x}", &range == waiver.inputs.data() ? ", for inputs" : " and", range.first, range.last);
+    scope += fmt::format("{} {:#x}..{:#x}", &range == waiver.inputs.data() ? ", for inputs" : " and",
+                         range.first, range.last);
   if (waiver.output) scope += fmt::format(", giving {:#x}", *waiver.output);
   if (waiver.max_count) scope += fmt::format(", at most {} times", *waiver.max_count);
   return scope;
 }
 
 Waiver waiver_of(const toml::table& table, std::chrono::sys_days today) {
-  constexpr auto kKeys = spellings("id", "reason", "expires", "check", "cause", "inputs", "output", "max_count");
+  constexpr auto kKeys =
+      spellings("id", "reason", "expires", "check", "cause", "inputs", "output", "max_count");
   for (const auto& [key, value] : table)
-    require(std::ranges::count(kKeys, key.str()) != 0, "unknown key '{}'; choose from {}", key.str(), fmt::join(kKeys, ", "));
+    require(std::ranges::count(kKeys, key.str()) != 0, "unknown key '{}'; choose from {}", key.str(),
+            fmt::join(kKeys, ", "));
   const std::chrono::year_month_day expiry = expiry_of(table);
   Waiver waiver{{required_text(table, "id"), required_text(table, "reason"),
-                 fmt::format("{:04}-{:02}-{:02}", int{expiry.year()}, unsigned{expiry.month()}, unsigned{expiry.day()})},
+                 fmt::format("{:04}-{:02}-{:02}", int{expiry.year()}, unsigned{expiry.month()},
+                             unsigned{expiry.day()})},
                 required_text(table, "check"),
                 required_text(table, "cause")};
   if (const toml::array* inputs = table["inputs"].as_array()) {
@@ -85,10 +92,12 @@ Waiver waiver_of(const toml::table& table, std::chrono::sys_days today) {
     require(waiver.max_count > 0U, "max_count must be a whole number above 0");
   }
   const auto is_cause = [&](std::string_view cause) { return same_name(cause, waiver.cause); };
-  require(std::ranges::none_of(kNeverWaived, is_cause), "{} cannot be waived, because other faults may lie behind it", waiver.cause);
+  require(std::ranges::none_of(kNeverWaived, is_cause),
+          "{} cannot be waived, because other faults may lie behind it", waiver.cause);
   require(std::ranges::none_of(kVagueCauses, is_cause) || !waiver.inputs.empty() || waiver.max_count,
           "it is too broad: {} needs inputs or max_count", waiver.cause);
-  require(waiver.check.find_first_not_of("*/?") != std::string::npos, "it is too broad: check must name something");
+  require(waiver.check.find_first_not_of("*/?") != std::string::npos,
+          "it is too broad: check must name something");
   waiver.record.scope = scope_of(waiver);
   if (std::chrono::sys_days(expiry) < today) waiver.record.state = WaiverState::expired;
   return waiver;
@@ -109,15 +118,18 @@ bool Waiver::is_for(const std::string& id, const std::string& finding_cause) con
 
 bool Waiver::covers(Code input, Code actual) const {
   return output.value_or(actual) == actual &&
-         (inputs.empty() || std::ranges::any_of(inputs, [&](const CodeRange& range) { return range.contains(input); }));
+         (inputs.empty() ||
+          std::ranges::any_of(inputs, [&](const CodeRange& range) { return range.contains(input); }));
 }
 
 Waivers parse_waivers(std::string_view toml, std::chrono::sys_days today) {
   try {
     const toml::table file = toml::parse(toml);
     for (const auto& [key, value] : file)
-      require(key == "schema" || key == "waiver", "unknown key '{}'; each waiver starts with [[waiver]]", key.str());
-    require(!file.contains("schema") || file["schema"] == kWaiversSchema, "this version reads only schema {}", kWaiversSchema);
+      require(key == "schema" || key == "waiver", "unknown key '{}'; each waiver starts with [[waiver]]",
+              key.str());
+    require(!file.contains("schema") || file["schema"] == kWaiversSchema, "this version reads only schema {}",
+            kWaiversSchema);
     Waivers waivers;
     if (!file.contains("waiver")) return waivers;
     require(file["waiver"].is_array_of_tables(), "each waiver starts with [[waiver]]");
@@ -125,7 +137,8 @@ Waivers parse_waivers(std::string_view toml, std::chrono::sys_days today) {
     for (const toml::node& node : *file["waiver"].as_array()) {
       waivers.push_back(reading(fmt::format("the waiver at line {}", node.source().begin.line),
                                 [&] { return waiver_of(*node.as_table(), today); }));
-      require(ids.insert(waivers.back().record.id).second, "two waivers have the id '{}'", waivers.back().record.id);
+      require(ids.insert(waivers.back().record.id).second, "two waivers have the id '{}'",
+              waivers.back().record.id);
     }
     return waivers;
   } catch (const toml::parse_error& error) {
@@ -145,11 +158,13 @@ void apply_waivers(const Waivers& waivers, Run& run) {
   for (Result& result : run.results) {
     if (!is_failure(result.status)) continue;
     for (Finding& finding : result.findings) {
-      const auto waiver = std::ranges::find_if(waivers, [&](const Waiver& w) { return takes(w, result, finding); });
+      const auto waiver =
+          std::ranges::find_if(waivers, [&](const Waiver& w) { return takes(w, result, finding); });
       finding.waiver = waiver == waivers.end() ? "" : waiver->record.id;
       if (waiver != waivers.end()) records[waiver - waivers.begin()].state = WaiverState::used;
     }
-    if (!result.findings.empty() && std::ranges::none_of(result.findings, &std::string::empty, &Finding::waiver))
+    if (!result.findings.empty() &&
+        std::ranges::none_of(result.findings, &std::string::empty, &Finding::waiver))
       result.status = Status::waived;
   }
 }

@@ -1,6 +1,7 @@
 #include "optimized/converter.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/error.hpp"
 
@@ -9,22 +10,36 @@ namespace {
 
 bool is_general(const CastLoop& loop) { return std::string_view(loop.path) == "general"; }
 
-/// Two fast loops beat the general one, and a 16-bit source often has them: exactly to float32, and on from
-/// there.
-void add_loops(const Cast& cast, const SimdTarget& target, std::vector<CastLoop>& loops) {
-  static const Format float32 = find_format("float32");
-  loops.push_back(make_cast_loop(cast, target));
-  // Flushing, hybrid rounding and NaN payloads read the source's own bits.
-  if (!is_general(loops.back()) || cast.from.bits != 16 || !holds_exactly(cast.from, float32) ||
-      cast.policy.flushes_inputs() || cast.policy.rounding == Rounding::hybrid ||
-      cast.policy.nan_bits != NanBits::quiet) {
-    return;
+/// The way to `middle`, if going on from there gives the same results: an exact one, or for an integer a
+/// rounding to odd with two bits to spare.
+std::optional<Cast> first_step(const Cast& cast, const Format& middle) {
+  const auto& [from, to, policy] = cast;
+  // Flushing, hybrid rounding and raw payloads read the source's own bits.
+  if (from == middle || to == middle || policy.flushes_inputs() || policy.rounding == Rounding::hybrid ||
+      policy.nan_bits == NanBits::raw_payload) {
+    return std::nullopt;
   }
-  const CastLoop first = make_cast_loop(default_cast(cast.from, float32), target);
-  const CastLoop second = make_cast_loop({float32, cast.to, cast.policy}, target);
-  if (is_general(first) || is_general(second)) return;
-  loops.back() = first;
-  loops.push_back(second);
+  Cast first = default_cast(from, middle);
+  if (holds_exactly(from, middle)) return first;
+  first.policy.rounding = Rounding::odd;
+  const bool has_room = to.family == Family::floating && to.mantissa_bits + 2 <= middle.mantissa_bits;
+  if (from.is_integer() && has_room && policy.rounding != Rounding::stochastic) return first;
+  return std::nullopt;
+}
+
+/// Two fast loops beat the general one, and most casts have them by way of float32 or float64.
+std::vector<CastLoop> loops_for(const Cast& cast, const SimdTarget& target) {
+  static const std::array middles = {find_format("float32"), find_format("float64")};
+  std::vector<CastLoop> direct = {make_cast_loop(cast, target)};
+  for (const Format& middle : middles) {
+    const std::optional<Cast> first = is_general(direct[0]) ? first_step(cast, middle) : std::nullopt;
+    if (!first) continue;
+    std::vector<CastLoop> loops =
+        middle.bits == 64 ? loops_for(*first, target) : std::vector{make_cast_loop(*first, target)};
+    loops.push_back(make_cast_loop({middle, cast.to, cast.policy}, target));
+    if (std::ranges::none_of(loops, is_general)) return loops;
+  }
+  return direct;
 }
 
 }  // namespace
@@ -33,15 +48,15 @@ Converter::Converter(const Conversion& conversion, const SimdTarget& target)
     : in_bytes_(conversion.from().bytes()),
       out_bytes_(conversion.to().bytes()),
       needs_random_bits_(conversion.needs_random_bits()) {
-  for (const Cast& step : conversion.steps()) add_loops(step, target, loops_);
+  for (const Cast& step : conversion.steps())
+    std::ranges::copy(loops_for(step, target), std::back_inserter(loops_));
 }
 
 Converter::Converter(const Cast& cast, const SimdTarget& target)
-    : in_bytes_(cast.from.bytes()),
+    : loops_(loops_for(cast, target)),
+      in_bytes_(cast.from.bytes()),
       out_bytes_(cast.to.bytes()),
-      needs_random_bits_(cast.policy.rounding == Rounding::stochastic) {
-  add_loops(cast, target, loops_);
-}
+      needs_random_bits_(cast.policy.rounding == Rounding::stochastic) {}
 
 void Converter::operator()(const Elements& elements) const {
   const auto [in, out, count, random] = elements;
@@ -65,7 +80,7 @@ void Converter::run_blocks(const Elements& elements) const {
   if (loops_.size() == 1) return loops_.front().run(loops_.front(), elements);
 
   constexpr std::size_t kChunk = 16 * kCastBlock;
-  std::array<std::array<std::byte, kChunk * sizeof(Code)>, 2> between;
+  alignas(64) std::array<std::array<std::byte, kChunk * sizeof(Code)>, 2> between;
   for (std::size_t done = 0; done < elements.count; done += kChunk) {
     Elements step{elements.in + done * in_bytes_, nullptr, std::min(kChunk, elements.count - done),
                   elements.random != nullptr ? elements.random + done : nullptr};

@@ -55,12 +55,15 @@ class VectorCore {
   /// `work(agent)` stands for this many vector instructions. It may run later, so it must capture by value
   /// whatever changes.
   template <class Work>
-  void vector(std::int64_t instructions, Work work) {
-    issue(Pipe::vector, [=, this] {
+  void vector(std::int64_t instructions, const Work& work) {
+    const auto run = [=, this](const Work& some) {
       Agent agent =
           begin(Pipe::vector, "vector", static_cast<double>(instructions) * core_.machine().vector_cycles);
-      work(agent);
-    });
+      some(agent);
+    };
+    // Copying the work is dear beside one short row, so only a pipe that is held up does.
+    if (state(Pipe::vector).awaited == nullptr) return run(work);
+    issue(Pipe::vector, [=] { run(work); });
   }
   /// The scalar pipe, for reading the UB now.
   Agent scalar() { return begin(Pipe::scalar, nullptr, 0); }

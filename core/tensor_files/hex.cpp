@@ -20,14 +20,19 @@ struct Segment {
 class HexArray {
  public:
   HexArray(const Path& path, Format format, Packing packing, HexColumn column, OnUnknown on_unknown)
-      : words_(path), format_(std::move(format)), packing_(packing), column_(column), on_unknown_(std::move(on_unknown)) {
+      : words_(path),
+        format_(std::move(format)),
+        packing_(packing),
+        column_(column),
+        on_unknown_(std::move(on_unknown)) {
     survey();
     std::ranges::stable_sort(segments_, {}, &Segment::address);
     for (std::size_t i = 1; i < segments_.size(); ++i) {
       const Code due = segments_[i - 1].address + segments_[i - 1].words;
       const Segment& next = segments_[i];
       require(next.address >= due, "line {}: address @{:x} is given twice", next.first.line, next.address);
-      require(next.address == due, "it has a gap: no word is given for addresses @{:x} to @{:x}", due, next.address - 1);
+      require(next.address == due, "it has a gap: no word is given for addresses @{:x} to @{:x}", due,
+              next.address - 1);
     }
   }
 
@@ -40,7 +45,8 @@ class HexArray {
       if (slot == 0) word_ = next_word();
       if (word_.has_unknown) on_unknown_(element_, word_.line);
       const int shift = (packing_ == Packing::high_first ? codes_per_word_ - 1 - slot : slot) * format_.bits;
-      store_code(codes.data(), i, bytes, packing_ == Packing::none ? word_.value : word_.value >> shift & format_.mask());
+      store_code(codes.data(), i, bytes,
+                 packing_ == Packing::none ? word_.value : word_.value >> shift & format_.mask());
     }
   }
 
@@ -51,7 +57,8 @@ class HexArray {
     std::int64_t line = 0;
     int in_line = column_.count;
     const auto require_whole_line = [&] {
-      require(column_.count == 0 || in_line == column_.count, "line {}: expected {} words, found {}", line, column_.count, in_line);
+      require(column_.count == 0 || in_line == column_.count, "line {}: expected {} words, found {}", line,
+              column_.count, in_line);
     };
     while (const std::optional<HexWord> word = words_.next()) {
       if (word->is_address) {
@@ -79,11 +86,13 @@ class HexArray {
   void require_fits(const HexWord& word) {
     if (packing_ == Packing::none) {
       if (word.value <= low_bits(8 * format_.bytes())) return;
-      throw InputError("line {}: {:x} is too wide for one {}-bit {} code", word.line, word.value, format_.bits, format_.name);
+      throw InputError("line {}: {:x} is too wide for one {}-bit {} code", word.line, word.value,
+                       format_.bits, format_.name);
     }
     if (size_ == 0) codes_per_word_ = std::max(4 * word.digits / format_.bits, 1);
     require(4 * word.digits == codes_per_word_ * format_.bits,
-            "line {}: packed words must all have the same number of digits, for a whole number of codes", word.line);
+            "line {}: packed words must all have the same number of digits, for a whole number of codes",
+            word.line);
   }
 
   HexWord next_word() {
@@ -128,7 +137,8 @@ std::vector<int> hex_column_widths(const Path& path) {
   HexWords words(path);
   std::vector<int> widths;
   std::int64_t line = 0;
-  for (auto word = words.next(); word && widths.size() < kMostCounted && (line == 0 || word->line == line); word = words.next()) {
+  for (auto word = words.next(); word && widths.size() < kMostCounted && (line == 0 || word->line == line);
+       word = words.next()) {
     if (word->is_address) continue;
     line = word->line;
     widths.push_back(word->digits);

@@ -106,7 +106,8 @@ HexWord HexWords::read_word() {
                        std::isprint(c) != 0 ? fmt::format("'{:c}'", c) : fmt::format("byte 0x{:02x}", c));
     }
     if (kind == kUnderscore) continue;
-    if ((has_prefixes_ || word.is_address) && !had_prefix && word.digits == 1 && word.value == 0 && std::tolower(c) == 'x') {
+    if ((has_prefixes_ || word.is_address) && !had_prefix && word.digits == 1 && word.value == 0 &&
+        std::tolower(c) == 'x') {
       had_prefix = true;
       word.digits = 0;
       continue;

@@ -16,8 +16,8 @@ struct HexWord {
   std::int64_t position = 0;  // of its first character
 };
 
-/// Splits hex text into words, as Verilog's `$readmemh` does (IEEE 1364-2005, 17.2.9). Commas, semicolons, `#`
-/// comments and a title above the first word are let through too.
+/// Splits hex text into words, as Verilog's `$readmemh` does (IEEE 1364-2005, 17.2.9). Commas, semicolons,
+/// `#` comments and a title above the first word are let through too.
 class HexWords {
  public:
   explicit HexWords(const Path& path);

@@ -93,18 +93,20 @@ StoredArray read_npy(ByteSource source, std::int64_t size, const std::optional<F
   });
   const Shape shape = parse_shape(value_of(dictionary, "shape"));
   require_data_bytes(shape, element_count(shape) * chosen.bytes(), size);
-  return {chosen, shape, std::move(source), order.starts_with("True"), big_endian ? ByteOrder::big : ByteOrder::little};
+  return {chosen, shape, std::move(source), order.starts_with("True"),
+          big_endian ? ByteOrder::big : ByteOrder::little};
 }
 
 StoredArray open_npy(const Path& path, const std::optional<Format>& format) {
-  return read_npy(source_of(open_input(path)), static_cast<std::int64_t>(std::filesystem::file_size(path)), format);
+  return read_npy(source_of(open_input(path)), static_cast<std::int64_t>(std::filesystem::file_size(path)),
+                  format);
 }
 
 std::string npy_header(const Format& format, const Shape& shape, bool fortran_order) {
-  std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
-                                       format.bytes() == 1 ? '|' : '<', dtype_of(format),
-                                       fortran_order ? "True" : "False", fmt::join(shape, ", "),
-                                       shape.size() == 1 ? "," : "");
+  std::string dictionary =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
+                  format.bytes() == 1 ? '|' : '<', dtype_of(format), fortran_order ? "True" : "False",
+                  fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   constexpr std::size_t kPrefix = kMagic.size() + 4;
   constexpr std::size_t kAlignment = 64;
   dictionary.append(kAlignment - 1 - (kPrefix + dictionary.size()) % kAlignment, ' ').push_back('\n');

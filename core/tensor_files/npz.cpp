@@ -50,7 +50,8 @@ StoredArray open_npz(const Path& path, const std::string& name, const std::optio
   std::vector<zip_stat_t> members;
   for (std::int64_t i = 0; i < entries; ++i) {
     zip_stat_t member;
-    require(zip_stat_index(archive.get(), i, 0, &member) == 0, "it is damaged: {}", zip_strerror(archive.get()));
+    require(zip_stat_index(archive.get(), i, 0, &member) == 0, "it is damaged: {}",
+            zip_strerror(archive.get()));
     const std::string_view full = member.name;
     if (!full.ends_with(".npy") || full.starts_with("__MACOSX/")) continue;
     names.emplace_back(full.substr(0, full.size() - 4));
@@ -70,8 +71,9 @@ StoredArray open_npz(const Path& path, const std::string& name, const std::optio
 void write_npz(const Path& archive_path, const std::string& name, const Path& npy) {
   Archive archive = open_archive(archive_path, ZIP_CREATE | ZIP_TRUNCATE);
   zip_source_t* source = zip_source_file(archive.get(), npy.c_str(), 0, 0);
-  const bool written = source != nullptr && zip_file_add(archive.get(), (name + ".npy").c_str(), source, 0) == 0 &&
-                       zip_set_file_compression(archive.get(), 0, ZIP_CM_STORE, 0) == 0 && zip_close(archive.get()) == 0;
+  const bool written =
+      source != nullptr && zip_file_add(archive.get(), (name + ".npy").c_str(), source, 0) == 0 &&
+      zip_set_file_compression(archive.get(), 0, ZIP_CM_STORE, 0) == 0 && zip_close(archive.get()) == 0;
   if (!written) throw InputError("cannot write {}: {}", archive_path.string(), zip_strerror(archive.get()));
   static_cast<void>(archive.release());  // NOLINT(bugprone-unused-return-value): zip_close has freed it
 }

@@ -14,8 +14,8 @@ RandomBitsReader::RandomBitsReader(const TensorPath& path, int bits, const Tenso
       file_(path, states_format(path.kind) ? std::nullopt : std::optional(random_bits_format(bits))) {
   const Format& format = file_.layout().format;
   require(format.is_integer(), "{}: random bits must be integers, not {}", name_, format.name);
-  require(file_.size() == element_count(input.shape), "{}: it has {} {} values for {} inputs", name_, file_.size(),
-          format.name, element_count(input.shape));
+  require(file_.size() == element_count(input.shape), "{}: it has {} {} values for {} inputs", name_,
+          file_.size(), format.name, element_count(input.shape));
 }
 
 void RandomBitsReader::read(std::span<std::uint32_t> values) {

@@ -15,12 +15,24 @@ struct Dtype {
   std::string_view format;
 };
 
-constexpr auto kDtypes = std::to_array<Dtype>({
-    {"F64", "float64"}, {"F32", "float32"}, {"F16", "float16"}, {"BF16", "bfloat16"},
-    {"F8_E4M3", "float8_e4m3fn"}, {"F8_E5M2", "float8_e5m2"}, {"F8_E8M0", "float8_e8m0fnu"},
-    {"F8_E4M3FNUZ", "float8_e4m3fnuz"}, {"F8_E5M2FNUZ", "float8_e5m2fnuz"}, {"F4", "float4_e2m1fn"},
-    {"I64", "int64"}, {"I32", "int32"}, {"I16", "int16"}, {"I8", "int8"},
-    {"U64", "uint64"}, {"U32", "uint32"}, {"U16", "uint16"}, {"U8", "uint8"}});
+constexpr auto kDtypes = std::to_array<Dtype>({{"F64", "float64"},
+                                               {"F32", "float32"},
+                                               {"F16", "float16"},
+                                               {"BF16", "bfloat16"},
+                                               {"F8_E4M3", "float8_e4m3fn"},
+                                               {"F8_E5M2", "float8_e5m2"},
+                                               {"F8_E8M0", "float8_e8m0fnu"},
+                                               {"F8_E4M3FNUZ", "float8_e4m3fnuz"},
+                                               {"F8_E5M2FNUZ", "float8_e5m2fnuz"},
+                                               {"F4", "float4_e2m1fn"},
+                                               {"I64", "int64"},
+                                               {"I32", "int32"},
+                                               {"I16", "int16"},
+                                               {"I8", "int8"},
+                                               {"U64", "uint64"},
+                                               {"U32", "uint32"},
+                                               {"U16", "uint16"},
+                                               {"U8", "uint8"}});
 
 std::string unsigned_dtype(const Format& format) { return fmt::format("U{}", 8 * format.bytes()); }
 
@@ -63,7 +75,8 @@ StoredArray open_safetensors(const Path& path, const std::string& name, const st
   const std::int64_t count = element_count(array.shape);
   const auto data = static_cast<std::int64_t>(size - sizeof length - length);
   require(end <= data, "it is too short: its header claims {} bytes of data, and there are {}", end, data);
-  require_data_bytes(array.shape, dtype == "F4" ? packed_bytes(array.format, count) : count * array.format.bytes(),
+  require_data_bytes(array.shape,
+                     dtype == "F4" ? packed_bytes(array.format, count) : count * array.format.bytes(),
                      end - begin);
   stream.seekg(begin, std::ios::cur);
   array.source = source_of(std::move(stream));

@@ -18,12 +18,14 @@ int shift_of(std::size_t index, int bits, Packing packing) {
 
 void pack_bits(std::span<const std::byte> codes, int bits, Packing packing, std::byte* packed) {
   std::fill_n(packed, (codes.size() * bits + 7) / 8, std::byte{});
-  for (std::size_t i = 0; i < codes.size(); ++i) packed[i * bits / 8] |= codes[i] << shift_of(i, bits, packing);
+  for (std::size_t i = 0; i < codes.size(); ++i)
+    packed[i * bits / 8] |= codes[i] << shift_of(i, bits, packing);
 }
 
 void unpack_bits(const std::byte* packed, int bits, Packing packing, std::span<std::byte> codes) {
   const auto mask = static_cast<std::byte>(low_bits(bits));
-  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = packed[i * bits / 8] >> shift_of(i, bits, packing) & mask;
+  for (std::size_t i = 0; i < codes.size(); ++i)
+    codes[i] = packed[i * bits / 8] >> shift_of(i, bits, packing) & mask;
 }
 
 ByteSource source_of(std::ifstream stream) {
@@ -36,8 +38,8 @@ Format choose_format(const std::string& type, const std::optional<Format>& state
                      const std::optional<Format>& wanted, const std::function<bool(const Format&)>& holds) {
   const std::optional<Format>& chosen = wanted ? wanted : stated;
   if (!chosen) throw InputError("dtype '{:.40}' does not state a format; name one", type);
-  require(chosen == stated || holds(*chosen), "it holds {:.40}, not {}", stated ? stated->name : "dtype " + type,
-          chosen->name);
+  require(chosen == stated || holds(*chosen), "it holds {:.40}, not {}",
+          stated ? stated->name : "dtype " + type, chosen->name);
   return *chosen;
 }
 
@@ -47,7 +49,8 @@ std::size_t choose_array(const std::vector<std::string>& names, const std::strin
   const std::size_t found = std::ranges::find(names, name) - names.begin();
   constexpr std::size_t kMostShown = 12;
   require(found < names.size() && !name.empty(), "{}; choose one as FILE:NAME from {}{}",
-          name.empty() ? fmt::format("it holds {} arrays", names.size()) : fmt::format("it has no array '{}'", name),
+          name.empty() ? fmt::format("it holds {} arrays", names.size())
+                       : fmt::format("it has no array '{}'", name),
           fmt::join(std::span(names).first(std::min(names.size(), kMostShown)), ", "),
           names.size() > kMostShown ? ", ..." : "");
   return found;

@@ -20,7 +20,9 @@ enum class Packing { none, low_first, high_first };
 constexpr auto names_of(Packing) { return spellings("none", "low-first", "high-first"); }
 
 inline bool can_pack(const Format& format) { return format.bits < 8 && 8 % format.bits == 0; }
-inline std::int64_t packed_bytes(const Format& format, std::int64_t count) { return (count * format.bits + 7) / 8; }
+inline std::int64_t packed_bytes(const Format& format, std::int64_t count) {
+  return (count * format.bits + 7) / 8;
+}
 
 /// One code a byte, to and from several. The bits past the last code are zero.
 void pack_bits(std::span<const std::byte> codes, int bits, Packing packing, std::byte* packed);

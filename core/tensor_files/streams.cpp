@@ -18,7 +18,8 @@ std::shared_ptr<const std::byte> spooled(const ByteSource& source, std::size_t s
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::tmpfile(), close);
   const auto check = [](bool done) {
-    if (!done) throw InputError("cannot reorder it in a temporary file: {}", std::generic_category().message(errno));
+    if (!done)
+      throw InputError("cannot reorder it in a temporary file: {}", std::generic_category().message(errno));
   };
   check(file != nullptr);
   Bytes chunk(std::min(size, kChunkBytes));
@@ -53,8 +54,8 @@ ByteSource byte_swapped(ByteSource source, int bytes) {
 }
 
 ByteSource unpacked(ByteSource source, int bits, Packing packing, std::int64_t row_length) {
-  return [=, source = std::move(source), left_in_row = row_length, ready = Bytes(), taken = std::size_t{0}](
-             std::span<std::byte> codes) mutable {
+  return [=, source = std::move(source), left_in_row = row_length, ready = Bytes(),
+          taken = std::size_t{0}](std::span<std::byte> codes) mutable {
     while (!codes.empty()) {
       if (taken == ready.size()) {
         ready.resize(std::min<std::int64_t>(left_in_row, kChunkBytes));
@@ -73,26 +74,28 @@ ByteSource unpacked(ByteSource source, int bits, Packing packing, std::int64_t r
 }
 
 ByteSource without_stray_bits(ByteSource source, const Format& format) {
-  return [source = std::move(source), format, position = std::int64_t{0}](std::span<std::byte> codes) mutable {
-    source(codes);
-    std::byte seen{};
-    for (const std::byte code : codes) seen |= code;
-    const auto too_wide = [&](std::byte code) { return static_cast<Code>(code) > format.mask(); };
-    if (too_wide(seen)) {
-      const auto bad = std::ranges::find_if(codes, too_wide);
-      throw InputError("element {} is 0x{:02x}, which is not a {}-bit {} code (one code a byte, in the low bits){}",
-                       position + (bad - codes.begin()), static_cast<int>(*bad), format.bits, format.name,
-                       can_pack(format) ? "; packed codes need --packing" : "");
-    }
-    position += std::ssize(codes);
-  };
+  return
+      [source = std::move(source), format, position = std::int64_t{0}](std::span<std::byte> codes) mutable {
+        source(codes);
+        std::byte seen{};
+        for (const std::byte code : codes) seen |= code;
+        const auto too_wide = [&](std::byte code) { return static_cast<Code>(code) > format.mask(); };
+        if (too_wide(seen)) {
+          const auto bad = std::ranges::find_if(codes, too_wide);
+          throw InputError(
+              "element {} is 0x{:02x}, which is not a {}-bit {} code (one code a byte, in the low bits){}",
+              position + (bad - codes.begin()), static_cast<int>(*bad), format.bits, format.name,
+              can_pack(format) ? "; packed codes need --packing" : "");
+        }
+        position += std::ssize(codes);
+      };
 }
 
 ByteSource transposed(const ByteSource& source, const Shape& shape, int bytes) {
   Shape strides = {1};
   for (const std::int64_t extent : shape) strides.push_back(strides.back() * extent);
-  return [=, data = spooled(source, strides.back() * bytes), index = Shape(shape.size()), at = std::int64_t{0}](
-             std::span<std::byte> codes) mutable {
+  return [=, data = spooled(source, strides.back() * bytes), index = Shape(shape.size()),
+          at = std::int64_t{0}](std::span<std::byte> codes) mutable {
     for (std::size_t i = 0; i < codes.size() / bytes; ++i) {
       store_code(codes.data(), i, bytes, load_code(data.get(), at, bytes));
       for (std::size_t axis = shape.size(); axis-- > 0;) {

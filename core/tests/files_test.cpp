@@ -1,6 +1,6 @@
-#include "core/tensor_files/npy.hpp"
 #include "core/run_table.hpp"
 #include "core/tensor_file.hpp"
+#include "core/tensor_files/npy.hpp"
 #include "core/tests/support.hpp"
 
 namespace exactile {

@@ -102,11 +102,11 @@ void model(const OpCase& c, Outputs& outputs) {
   for (Index i = 0; i < out.size(); ++i) out.set(i, bfloat16.add(c.tensor("x").at(i), c.tensor("y").at(i)));
 }
 
-Outputs prepare(const OpCase& c) {
+Outputs outputs_of(const OpCase& c) {
   const Tensor& x = c.tensor("x");
   for (const char* key : {"x", "y"}) require_format(c.tensor(key), key, {"bfloat16"});
   require(c.tensor("y").shape == x.shape, "y must have the shape of x, {}", to_string(x.shape));
-  return {{"out", poisoned(x.format, x.shape)}};
+  return {{"out", Tensor{x.format, x.shape}}};
 }
 
 OpCase case_of(Index elements, Spread spread, std::uint64_t seed) {
@@ -137,7 +137,7 @@ int main(int argc, char** argv) {
        .parameters = {{"x", Parameter::tensor, "bfloat16"}, {"y", Parameter::tensor, "bfloat16"}},
        .paths = {{Planner::balanced, {"full tiles", "a short last tile"}}},
        .draw = draw_case,
-       .prepare = prepare,
+       .outputs = outputs_of,
        .reference = model,
        .kernel = kernel,
        .plan =

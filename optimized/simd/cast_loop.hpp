@@ -28,6 +28,8 @@ CastLoop make_cast_loop(const Cast& cast, const SimdTarget& target);
 // Each of these leaves `run` null if it does not serve the cast, but for the last.
 /// The CPU's own conversion instructions, which bypass the rounding core.
 CastLoop instruction_loop(const Cast& cast, const SimdTarget& target);
+/// From or to an integer, by the CPU's own arithmetic.
+CastLoop integer_loop(const Cast& cast, const SimdTarget& target);
 /// Looks one-byte codes up in a table that the rounding core filled.
 CastLoop table_loop(const Cast& cast, const SimdTarget& target);
 CastLoop narrowing_loop(const Cast& cast, const SimdTarget& target);

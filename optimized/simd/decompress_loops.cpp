@@ -36,16 +36,6 @@ Floats block_codes(const std::byte* block, std::int64_t first) {
   return to_floats(bytes >> load<std::uint32_t, std::uint32_t>(&kTables.shift[first]) & 15);
 }
 
-/// a + b rounded to odd, so that rounding it again to half is one rounding of the exact sum.
-Floats add_to_odd(Floats a, Floats b) {
-  const Floats sum = hn::Add(a, b);
-  const Floats b_part = hn::Sub(sum, a);
-  const Floats error = hn::Add(hn::Sub(a, hn::Sub(sum, b_part)), hn::Sub(b, b_part));
-  const Bits bits = Bits::from_bits(sum);
-  const Bits truncated = bits + ones(less(bits ^ Bits::from_bits(error), Bits(0)));
-  return hn::IfThenElse(hn::Gt(hn::Abs(error), splat(0)), (truncated | 1).as<float>(), sum);
-}
-
 // Float32 holds q · scale exactly, and is wide enough that a sum of two halves rounds to half as if once.
 template <bool kFused>
 EXACTILE_LOOP void decompress_blocks(const Decompress& op, std::int64_t into_group, std::byte* out) {

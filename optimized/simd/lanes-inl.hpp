@@ -26,7 +26,8 @@ namespace exactile::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr bool kAvx2 = HWY_TARGET == HWY_AVX2;
-constexpr bool kAvx2OrLater = kAvx2 || HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL;
+constexpr bool kAvx512 = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+constexpr bool kAvx2OrLater = kAvx2 || kAvx512;
 
 template <class T>
 struct Lanes;
@@ -167,6 +168,20 @@ std::pair<Lanes<T>, Lanes<T>> split(Lanes<T> a, Lanes<T> places) {
 
 #include "optimized/rounding_core-inl.hpp"
 
+/// a + b rounded to odd, so that rounding it again to fewer bits is one rounding of the exact sum.
+template <class Vector>
+Vector add_to_odd(Vector a, Vector b) {
+  using Tag = hn::DFromV<Vector>;
+  using V = Lanes<hwy::MakeUnsigned<hn::TFromD<Tag>>>;
+  const Vector sum = hn::Add(a, b);
+  const Vector b_part = hn::Sub(sum, a);
+  const Vector error = hn::Add(hn::Sub(a, hn::Sub(sum, b_part)), hn::Sub(b, b_part));
+  const V bits = V::from_bits(sum);
+  const V truncated = bits + ones(less(bits ^ V::from_bits(error), V(0)));
+  return hn::IfThenElse(hn::Gt(hn::Abs(error), hn::Zero(Tag{})), hn::BitCast(Tag{}, (truncated | 1).raw),
+                        sum);
+}
+
 /// Asks early for what a streaming loop will soon read. A prefetch never faults, so it may pass the end.
 inline void prefetch(const std::byte* address) {
   constexpr std::ptrdiff_t kAhead = 2048;
@@ -227,15 +242,16 @@ inline Lanes<std::uint8_t> low_bytes(const std::array<Lanes<std::uint32_t>, 4>& 
                      hn::TableLookupLanes(hn::BitCast(Lanes<std::uint32_t>::Tag{}, sorted), in_order<4>()));
 }
 
-/// Stores vectors 0 to 3, whose lanes must fit `Stored`. For bytes that takes one permutation, not four.
+/// Stores vectors 0 to 3, whose lanes must fit `Stored`. From 32 bits to bytes that takes one permutation,
+/// not four.
 template <class Stored, class Vector>
 void store_four(Vector vector, std::byte* out) {
-  if constexpr (sizeof(Stored) == 1) {
+  using V = decltype(vector(0));
+  if constexpr (sizeof(Stored) == 1 && V::kBits == 32) {
     store<Stored>(low_bytes({vector(0), vector(1), vector(2), vector(3)}), out);
   } else {
 #pragma GCC unroll 4
-    for (std::size_t k = 0; k < 4; ++k)
-      store<Stored>(vector(k), out + k * Lanes<std::uint32_t>::kCount * sizeof(Stored));
+    for (std::size_t k = 0; k < 4; ++k) store<Stored>(vector(k), out + k * V::kCount * sizeof(Stored));
   }
 }
 

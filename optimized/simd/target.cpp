@@ -7,6 +7,7 @@
 #include <cctype>
 
 #include "core/error.hpp"
+#include "core/names.hpp"
 
 namespace exactile {
 
@@ -26,6 +27,14 @@ const std::vector<SimdTarget>& simd_targets() {
     return list;
   }();
   return targets;
+}
+
+const SimdTarget& best_simd_target() {
+  static const char* const named = std::getenv("EXACTILE_SIMD");
+  static const SimdTarget& best = named == nullptr
+                                      ? simd_targets().front()
+                                      : find_named(simd_targets(), named, "value for EXACTILE_SIMD");
+  return best;
 }
 
 }  // namespace exactile

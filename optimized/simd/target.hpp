@@ -14,7 +14,8 @@ struct SimdTarget {
 
 /// Those that this CPU can run, best first.
 const std::vector<SimdTarget>& simd_targets();
-inline const SimdTarget& best_simd_target() { return simd_targets().front(); }
+/// The first of those, or the one that the environment variable EXACTILE_SIMD names.
+const SimdTarget& best_simd_target();
 
 }  // namespace exactile
 

@@ -63,7 +63,7 @@ void maybe_change(Draw& draw, Enum& field) {
 
 TEST(Converter, EqualsTheReferenceUnderAnyPolicy) {
   const auto property = [](Draw& draw) {
-    const Format from = all_formats()[draw.between(0, draw.coin() ? 27 : 3)];
+    const Format from = all_formats()[draw.between(0, draw.coin() ? std::ssize(all_formats()) - 1 : 3)];
     Cast cast = default_cast(from, draw.one_of(all_formats()));
     if (!cast.to.is_integer() && cast.to.family != Family::hifloat8 && draw.coin())
       cast.to.scale = static_cast<int>(draw.between(-32, 31));

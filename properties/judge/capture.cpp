@@ -18,7 +18,8 @@ constexpr std::int64_t kLongestShiftBytes = 4096;
 
 class Window {
  public:
-  Window(int bytes, std::int64_t count, const Accepts& accepts) : bytes_(bytes), count_(count), accepts_(accepts) {}
+  Window(int bytes, std::int64_t count, const Accepts& accepts)
+      : bytes_(bytes), count_(count), accepts_(accepts) {}
 
   /// Whether taking each output from `shift` bytes further on leaves under a tenth of the mismatches.
   bool is_mended(const Bytes& original, const Bytes& changed, std::int64_t shift = 0) const {
@@ -44,38 +45,47 @@ class Window {
 bool is_usual_fill(const Format& format, const std::vector<Code>& pattern) {
   const Bytes bytes = pack_codes(pattern, format.bytes());
   const auto word = static_cast<std::uint32_t>(load_code(bytes.data(), 0, 4));
-  constexpr auto kUsual = std::to_array<std::uint32_t>({0, 0xFFFFFFFF, 0xAAAAAAAA, 0x55555555, 0xA5A5A5A5, 0x5A5A5A5A, 0xCCCCCCCC, 0xCDCDCDCD, 0xDEADBEEF});
+  constexpr auto kUsual = std::to_array<std::uint32_t>(
+      {0, 0xFFFFFFFF, 0xAAAAAAAA, 0x55555555, 0xA5A5A5A5, 0x5A5A5A5A, 0xCCCCCCCC, 0xCDCDCDCD, 0xDEADBEEF});
   return std::ranges::count(kUsual, word) != 0;
 }
 
 }  // namespace
 
-std::optional<Finding> find_misplaced_bytes(const Format& format, const Bytes& window, std::int64_t start, const Accepts& accepts) {
+std::optional<Finding> find_misplaced_bytes(const Format& format, const Bytes& window, std::int64_t start,
+                                            const Accepts& accepts) {
   const int bytes = format.bytes();
   const Window test(bytes, std::ssize(window) / bytes, accepts);
-  const auto finding = [](const char* cause, const std::string& what) { return Finding{cause, fmt::format("{}: {}", kCaptureError, what)}; };
+  const auto finding = [](const char* cause, const std::string& what) {
+    return Finding{cause, fmt::format("{}: {}", kCaptureError, what)};
+  };
   for (int word = std::max(bytes, 2); word <= 8; word *= 2) {
     Bytes swapped = window;
     swap_bytes(swapped, word);
     if (!test.is_mended(window, swapped)) continue;
-    if (word == bytes) return finding("byte-order", "each output is right with its bytes swapped; try the other --byte-order");
-    if (format.bits < 8 && word == 2) return finding("byte-order", "each pair of codes is swapped; try the other --packing");
+    if (word == bytes)
+      return finding("byte-order", "each output is right with its bytes swapped; try the other --byte-order");
+    if (format.bits < 8 && word == 2)
+      return finding("byte-order", "each pair of codes is swapped; try the other --packing");
     return finding("byte-order", fmt::format("the bytes of each {}-byte word are swapped", word));
   }
   for (int word = 2 * bytes; bytes > 1 && word <= 8; word *= 2) {
     Bytes swapped = window;
     swap_bytes(swapped, word);
     swap_bytes(swapped, bytes);
-    if (test.is_mended(window, swapped)) return finding("byte-order", fmt::format("the elements of each {}-byte word are swapped", word));
+    if (test.is_mended(window, swapped))
+      return finding("byte-order", fmt::format("the elements of each {}-byte word are swapped", word));
   }
   for (std::int64_t distance = 1; distance <= kLongestShiftBytes; ++distance) {
     for (const std::int64_t shift : {distance, -distance}) {
       if (!test.is_mended(window, window, shift)) continue;
       const bool is_whole = distance % bytes == 0;
       const std::int64_t units = is_whole ? distance / bytes : distance;
-      return finding("shifted", fmt::format("{}the outputs are shifted {} {}{} {}", start > 0 ? fmt::format("from about element {}, ", start) : "",
+      return finding("shifted", fmt::format("{}the outputs are shifted {} {}{} {}",
+                                            start > 0 ? fmt::format("from about element {}, ", start) : "",
                                             units, is_whole ? "element" : "byte", units == 1 ? "" : "s",
-                                            shift > 0 ? "late, as by a header that --offset would skip" : "early, as if some were lost"));
+                                            shift > 0 ? "late, as by a header that --offset would skip"
+                                                      : "early, as if some were lost"));
     }
   }
   return std::nullopt;
@@ -86,7 +96,8 @@ Finding Fill::finding(const Format& format, std::uint64_t count) const {
   for (const Code code : pattern) codes.push_back(format.hex(code));
   if (std::ranges::count(pattern, pattern.front()) == std::ssize(pattern)) codes.resize(1);
   return {"unwritten",
-          fmt::format("leaves an untouched fill: {} outputs from element {} to {} hold {} whatever the input, so they were never written or never captured",
+          fmt::format("leaves an untouched fill: {} outputs from element {} to {} hold {} whatever the "
+                      "input, so they were never written or never captured",
                       count, first, last, fmt::join(codes, " ")),
           count};
 }
@@ -101,7 +112,9 @@ std::optional<Fill> find_fill(const Format& format, std::span<const WildOutput> 
   if (outputs.empty()) return std::nullopt;
   Fill fill{{}, -1, -1};
   for (const auto& slot : counts)
-    fill.pattern.push_back(std::ranges::max_element(slot.empty() ? overall : slot, {}, [](const auto& entry) { return entry.second; })->first);
+    fill.pattern.push_back(std::ranges::max_element(slot.empty() ? overall : slot, {}, [](const auto& entry) {
+                             return entry.second;
+                           })->first);
   std::size_t held = 0;
   std::set<Code> expected;
   for (const WildOutput& output : outputs) {
@@ -111,7 +124,8 @@ std::optional<Fill> find_fill(const Format& format, std::span<const WildOutput> 
     expected.insert(output.expected);
   }
   const std::size_t least_variety = is_usual_fill(format, fill.pattern) ? 2 : 8;
-  return 3 * held >= 2 * outputs.size() && expected.size() >= least_variety ? std::optional(fill) : std::nullopt;
+  return 3 * held >= 2 * outputs.size() && expected.size() >= least_variety ? std::optional(fill)
+                                                                            : std::nullopt;
 }
 
 std::optional<std::string> confined_lanes(std::span<const std::uint64_t> lanes) {
@@ -124,9 +138,11 @@ std::optional<std::string> confined_lanes(std::span<const std::uint64_t> lanes) 
       if (lanes[lane] > 0) used.insert(lane % period);
     }
     if (used.empty() || 2 * used.size() > period) continue;
-    // The chance that scattered mismatches fall in some set of this many lanes; the shortest period wins a tie.
+    // The chance that scattered mismatches fall in some set of this many lanes; the shortest period wins a
+    // tie.
     const double share = static_cast<double>(used.size()) / static_cast<double>(period);
-    const double chance = std::pow(share, std::min(total, 100.0)) * std::pow(static_cast<double>(period), static_cast<double>(used.size()));
+    const double chance = std::pow(share, std::min(total, 100.0)) *
+                          std::pow(static_cast<double>(period), static_cast<double>(used.size()));
     if (chance >= least_chance) continue;
     least_chance = chance;
     words = fmt::format("lane{} {} of {}", used.size() == 1 ? "" : "s", fmt::join(used, ", "), period);

@@ -14,7 +14,8 @@ using Accepts = std::function<bool(std::size_t, Code)>;
 
 /// Whether the outputs would be right if their bytes were swapped, or if they were moved along.
 /// `start` is the position of the window in the whole output.
-std::optional<Finding> find_misplaced_bytes(const Format& format, const Bytes& window, std::int64_t start, const Accepts& accepts);
+std::optional<Finding> find_misplaced_bytes(const Format& format, const Bytes& window, std::int64_t start,
+                                            const Accepts& accepts);
 
 /// An output that is nowhere near what it should be.
 struct WildOutput {
@@ -29,7 +30,9 @@ struct Fill {
   std::int64_t first;
   std::int64_t last;
 
-  bool holds(std::int64_t position, Code actual) const { return pattern[position % std::ssize(pattern)] == actual; }
+  bool holds(std::int64_t position, Code actual) const {
+    return pattern[position % std::ssize(pattern)] == actual;
+  }
   Finding finding(const Format& format, std::uint64_t count) const;
 };
 

@@ -31,7 +31,9 @@ bool await(std::span<pollfd> descriptors, Deadline deadline) {
   for (;;) {
     const Seconds left = deadline - std::chrono::steady_clock::now();
     if (left.count() <= 0) return false;
-    if (poll(descriptors.data(), descriptors.size(), static_cast<int>(std::ceil(1e3 * std::min(left.count(), 1e3)))) > 0) return true;
+    if (poll(descriptors.data(), descriptors.size(),
+             static_cast<int>(std::ceil(1e3 * std::min(left.count(), 1e3)))) > 0)
+      return true;
   }
 }
 
@@ -93,9 +95,11 @@ std::optional<std::size_t> ChildProcess::exchange(std::span<const std::byte> inp
                                                   std::span<std::byte> output, Deadline deadline) {
   std::size_t received = 0;
   while (received < output.size()) {
-    if (!input.empty()) input = input.subspan(std::max<ssize_t>(write(input_, input.data(), input.size()), 0));
+    if (!input.empty())
+      input = input.subspan(std::max<ssize_t>(write(input_, input.data(), input.size()), 0));
     if (input.empty() && then_close) input_.reset();
-    std::array<pollfd, 3> ready = {{{output_, POLLIN}, {errors_, POLLIN}, {input.empty() ? -1 : int{input_}, POLLOUT}}};
+    std::array<pollfd, 3> ready = {
+        {{output_, POLLIN}, {errors_, POLLIN}, {input.empty() ? -1 : int{input_}, POLLOUT}}};
     if (!await(ready, deadline)) return std::nullopt;
     if (ready[1].revents != 0) read_errors();
     if (ready[0].revents == 0) continue;

@@ -24,9 +24,10 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
-  /// Writes `input` and reads meanwhile, until `output` is full or the child closes it. Returns how many bytes
-  /// came, or nothing at the deadline.
-  std::optional<std::size_t> exchange(std::span<const std::byte> input, bool then_close, std::span<std::byte> output, Deadline deadline);
+  /// Writes `input` and reads meanwhile, until `output` is full or the child closes it. Returns how many
+  /// bytes came, or nothing at the deadline.
+  std::optional<std::size_t> exchange(std::span<const std::byte> input, bool then_close,
+                                      std::span<std::byte> output, Deadline deadline);
 
   struct Ending {
     int signal = 0;

@@ -17,20 +17,36 @@ struct Kind {
 constexpr std::uint32_t kHalfway = 1U << 31;
 
 constexpr auto kKinds = std::to_array<Kind>({
-    {"no inexact inputs present: rounding unverified", [](const InputFacts& f) { return f.kind > zero && f.fraction != 0; }},
-    {"no ties present: tie rule unverified", [](const InputFacts& f) { return f.fraction == kHalfway && f.kind != just_above_tie && f.kind != above_tie; }, true},
-    {"no tie with an even value below it present: ties to even and ties away not told apart", [](const InputFacts& f) { return f.kind == tie_to_even_below; }, true, 1},
-    {"no tie with an even value above it present: ties to even and ties toward zero not told apart", [](const InputFacts& f) { return f.kind == tie_to_even_above; }, true, 1},
-    {"no inputs one bit above a tie present: sticky bits and double rounding unverified", [](const InputFacts& f) { return f.kind == just_above_tie; }, true},
-    {"no rounding into the next binade present: carry unverified", [](const InputFacts& f) { return f.kind == carry; }},
-    {"no subnormal inputs present: their decoding unverified", [](const InputFacts& f) { return f.kind == subnormal_input; }},
-    {"no subnormal results present: flushing unverified", [](const InputFacts& f) { return f.kind == subnormal_result; }},
-    {"no inputs below the smallest value present: underflow unverified", [](const InputFacts& f) { return f.kind == below_smallest; }},
+    {"no inexact inputs present: rounding unverified",
+     [](const InputFacts& f) { return f.kind > zero && f.fraction != 0; }},
+    {"no ties present: tie rule unverified",
+     [](const InputFacts& f) {
+       return f.fraction == kHalfway && f.kind != just_above_tie && f.kind != above_tie;
+     },
+     true},
+    {"no tie with an even value below it present: ties to even and ties away not told apart",
+     [](const InputFacts& f) { return f.kind == tie_to_even_below; }, true, 1},
+    {"no tie with an even value above it present: ties to even and ties toward zero not told apart",
+     [](const InputFacts& f) { return f.kind == tie_to_even_above; }, true, 1},
+    {"no inputs one bit above a tie present: sticky bits and double rounding unverified",
+     [](const InputFacts& f) { return f.kind == just_above_tie; }, true},
+    {"no rounding into the next binade present: carry unverified",
+     [](const InputFacts& f) { return f.kind == carry; }},
+    {"no subnormal inputs present: their decoding unverified",
+     [](const InputFacts& f) { return f.kind == subnormal_input; }},
+    {"no subnormal results present: flushing unverified",
+     [](const InputFacts& f) { return f.kind == subnormal_result; }},
+    {"no inputs below the smallest value present: underflow unverified",
+     [](const InputFacts& f) { return f.kind == below_smallest; }},
     {"no negative inputs present: signs unverified", [](const InputFacts& f) { return f.negative; }},
-    {"no -0 present: signed zero unverified", [](const InputFacts& f) { return f.kind == zero && f.negative; }},
-    {"no inputs past the largest value present: overflow unverified", [](const InputFacts& f) { return f.kind == past_largest; }},
-    {"no infinities present: their handling unverified", [](const InputFacts& f) { return f.kind == infinite; }},
-    {"no NaNs present: NaN handling unverified", [](const InputFacts& f) { return f.kind == InputClass::nan; }},
+    {"no -0 present: signed zero unverified",
+     [](const InputFacts& f) { return f.kind == zero && f.negative; }},
+    {"no inputs past the largest value present: overflow unverified",
+     [](const InputFacts& f) { return f.kind == past_largest; }},
+    {"no infinities present: their handling unverified",
+     [](const InputFacts& f) { return f.kind == infinite; }},
+    {"no NaNs present: NaN handling unverified",
+     [](const InputFacts& f) { return f.kind == InputClass::nan; }},
 });
 
 }  // namespace
@@ -50,7 +66,8 @@ std::vector<std::string> InputCoverage::unverified() const {
   std::vector<std::string> gaps;
   for (std::size_t k = 0; k < kKinds.size(); ++k) {
     const Kind& kind = kKinds[k];
-    const bool matters = possible.seen_[k] && (is_nearest || !kind.only_to_nearest) && (kind.part_of < 0 || seen_[kind.part_of]);
+    const bool matters = possible.seen_[k] && (is_nearest || !kind.only_to_nearest) &&
+                         (kind.part_of < 0 || seen_[kind.part_of]);
     if (matters && !seen_[k]) gaps.emplace_back(kind.if_missing);
   }
   return gaps;

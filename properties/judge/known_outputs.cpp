@@ -8,12 +8,15 @@ namespace {
 /// The sign, the exponent, the target's mantissa and the bit that decides a tie, as far as a cache allows.
 int bucket_bits(const Format& from, const Format& to) {
   if (from.bits <= 16) return from.bits;
-  return std::min(20, from.is_integer() ? 16 : from.bits - from.mantissa_bits + std::max(to.mantissa_bits, 3) + 1);
+  return std::min(
+      20, from.is_integer() ? 16 : from.bits - from.mantissa_bits + std::max(to.mantissa_bits, 3) + 1);
 }
 
 template <class In, class Out>
-std::size_t skip_known(const In* in, const Out* out, const std::byte* table, int shift, std::size_t i, std::size_t count) {
-  using Entry = std::conditional_t<sizeof(Out) == 1, std::uint16_t, std::conditional_t<sizeof(Out) == 2, std::uint32_t, Code>>;
+std::size_t skip_known(const In* in, const Out* out, const std::byte* table, int shift, std::size_t i,
+                       std::size_t count) {
+  using Entry = std::conditional_t<sizeof(Out) == 1, std::uint16_t,
+                                   std::conditional_t<sizeof(Out) == 2, std::uint32_t, Code>>;
   const auto* entries = reinterpret_cast<const Entry*>(table);
   const Code low_mask = low_bits(shift);
   for (; i < count; ++i) {
@@ -35,10 +38,12 @@ KnownOutputs::KnownOutputs(const Conversion& conversion)
   entries_.assign(is_tried_.size() * entry_bytes_, std::byte{0xFF});
 }
 
-std::size_t KnownOutputs::next_unknown(const std::byte* in, const std::byte* out, std::size_t first, std::size_t count) const {
+std::size_t KnownOutputs::next_unknown(const std::byte* in, const std::byte* out, std::size_t first,
+                                       std::size_t count) const {
   return with_storage_type(conversion_.from().bytes(), [&]<class In>(In) {
     return with_storage_type(conversion_.to().bytes(), [&]<class Out>(Out) {
-      return skip_known(reinterpret_cast<const In*>(in), reinterpret_cast<const Out*>(out), entries_.data(), shift_, first, count);
+      return skip_known(reinterpret_cast<const In*>(in), reinterpret_cast<const Out*>(out), entries_.data(),
+                        shift_, first, count);
     });
   });
 }
@@ -48,9 +53,12 @@ bool KnownOutputs::learn(const Observation& right) {
   if (is_tried_[bucket]) return false;
   is_tried_[bucket] = true;
   const Code low_mask = low_bits(shift_);
-  const auto gives_the_same = [&](Code input) { return reference::convert(conversion_, input) == right.expected; };
-  const bool is_uniform = (right.input & low_mask) == 0 || (conversion_.is_monotone() && gives_the_same(right.input | low_mask) &&
-                                                           gives_the_same((right.input & ~low_mask) + 1));
+  const auto gives_the_same = [&](Code input) {
+    return reference::convert(conversion_, input) == right.expected;
+  };
+  const bool is_uniform =
+      (right.input & low_mask) == 0 || (conversion_.is_monotone() && gives_the_same(right.input | low_mask) &&
+                                        gives_the_same((right.input & ~low_mask) + 1));
   if (is_uniform && right.expected.specified && !conversion_.needs_random_bits())
     store_code(entries_.data(), bucket, entry_bytes_, right.actual);
   return true;

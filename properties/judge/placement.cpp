@@ -18,9 +18,9 @@ constexpr std::size_t kLongestTail = 2 * kLanes + 2;
 constexpr std::size_t kLongCall =
     (1 << 16) + kLanes * kLanes + 5;  // room for every hard value in every lane past 2^16
 
-
 Observations::const_iterator first_wrong(const Rig& rig, const Call& call) {
-  return std::ranges::find_if(call.elements, [&](const Observation& o) { return !is_right(rig.conversion(), o); });
+  return std::ranges::find_if(call.elements,
+                              [&](const Observation& o) { return !is_right(rig.conversion(), o); });
 }
 
 /// `length` elements that go round and round `values`, each one `repeats` times in a row.
@@ -45,7 +45,9 @@ std::string behaviour_at_fault(Rig& rig, Call call) {
   Observations probes = expect_stimulus(conversion, 0);
   const std::size_t affordable = std::min<std::size_t>(3000, (1 << 22) / call.elements.size());
   Random random(0);
-  std::erase_if(probes, [&, all = probes.size()](const Observation& o) { return random.next() % all >= affordable && o.input != place.input; });
+  std::erase_if(probes, [&, all = probes.size()](const Observation& o) {
+    return random.next() % all >= affordable && o.input != place.input;
+  });
   for (Observation& probe : probes) {
     place = probe;
     if (rig.attempt(call)) return {};
@@ -53,7 +55,9 @@ std::string behaviour_at_fault(Rig& rig, Call call) {
   }
   const std::vector<Diagnosis> diagnoses = Diagnoser(conversion, probes).diagnoses();
   const auto is_unexplained = [](const Diagnosis& d) { return d.finding.cause == "unexplained"; };
-  return diagnoses.empty() || std::ranges::any_of(diagnoses, is_unexplained) ? "" : "; there it " + behaviours_of(diagnoses);
+  return diagnoses.empty() || std::ranges::any_of(diagnoses, is_unexplained)
+             ? ""
+             : "; there it " + behaviours_of(diagnoses);
 }
 
 }  // namespace
@@ -65,8 +69,11 @@ std::optional<Finding> judge_call(Rig& rig, Call& call) {
   const std::size_t length = call.elements.size();
   const auto alignment = [&] {
     const Elements buffers = rig.buffers(length, call.placement);
-    const auto offset = [](const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address) % 64; };
-    return fmt::format("with the input {} and the output {} bytes past a 64-byte boundary", offset(buffers.in), offset(buffers.out));
+    const auto offset = [](const std::byte* address) {
+      return reinterpret_cast<std::uintptr_t>(address) % 64;
+    };
+    return fmt::format("with the input {} and the output {} bytes past a 64-byte boundary",
+                       offset(buffers.in), offset(buffers.out));
   };
   Finding finding;
   if (const std::optional<SubjectFault> fault = rig.attempt(call)) {
@@ -77,7 +84,8 @@ std::optional<Finding> judge_call(Rig& rig, Call& call) {
       finding.witness = {
           {length == 1 ? "input" : "first input", show_code(conversion.from(), call.elements[0].input)}};
   } else if (const auto wrong = first_wrong(rig, call); wrong != call.elements.end()) {
-    finding = {"position", fmt::format("is wrong at element {} of {}, {}", wrong - call.elements.cbegin(), length, alignment())};
+    finding = {"position", fmt::format("is wrong at element {} of {}, {}", wrong - call.elements.cbegin(),
+                                       length, alignment())};
     show_witness(finding, conversion, *wrong);
   } else {
     return std::nullopt;
@@ -90,7 +98,9 @@ Finding shrink_call(Rig& rig, Call call, const Finding& failure) {
   int budget = calls_are_cheap(rig) ? 400 : 48;
   const Deadline deadline = after(Seconds(kShrinkSeconds));
   const auto still_fails = [&](Call candidate) {
-    const std::optional<Finding> finding = budget-- > 0 && std::chrono::steady_clock::now() < deadline ? judge_call(rig, candidate) : std::nullopt;
+    const std::optional<Finding> finding = budget-- > 0 && std::chrono::steady_clock::now() < deadline
+                                               ? judge_call(rig, candidate)
+                                               : std::nullopt;
     if (!finding || finding->cause != failure.cause) return false;
     best = *finding;
     call = std::move(candidate);
@@ -106,7 +116,8 @@ Finding shrink_call(Rig& rig, Call call, const Finding& failure) {
     if (cut >= length || !(still_fails(part(0, length - cut)) || still_fails(part(cut, length)))) cut /= 2;
   }
   best.replay = call_replay(rig.conversion(), rig.subject().origin, call, best.cause, rig.tolerance());
-  if (best.cause == "position" && rig.tolerance().kind == Tolerance::exact) best.message += behaviour_at_fault(rig, call);
+  if (best.cause == "position" && rig.tolerance().kind == Tolerance::exact)
+    best.message += behaviour_at_fault(rig, call);
   return best;
 }
 

@@ -12,7 +12,8 @@ struct CallingConvention {
 };
 
 /// A conversion by a user's library or command.
-Subject program_subject(const Conversion& conversion, const Program& program, CallingConvention convention = {});
+Subject program_subject(const Conversion& conversion, const Program& program,
+                        CallingConvention convention = {});
 
 /// The same again, from a replay file.
 Subject program_subject(const Conversion& conversion, const SubjectOrigin& origin);

@@ -46,11 +46,12 @@ struct SweepFault : SubjectFault {
 Sweep sweep(const Conversion& conversion, const Subject& subject, const JudgeOptions& options);
 
 /// The same comparison between two tables, without visiting each input.
-Sweep compare_tables(const Conversion& conversion, const RunTable& expected, const RunTable& actual, const Tolerance& tolerance = {});
+Sweep compare_tables(const Conversion& conversion, const RunTable& expected, const RunTable& actual,
+                     const Tolerance& tolerance = {});
 
 /// A sweep lists only what was wrong. A diagnosis needs what was right as well: the stimulus, and the input
 /// after each wrong run. Runs are cut at the stimulus too, so that each piece has one class.
-Observations with_context(const Conversion& conversion, const Observations& wrong, const Observations& stimulus,
-                          Code last_swept = ~Code{0});
+Observations with_context(const Conversion& conversion, const Observations& wrong,
+                          const Observations& stimulus, Code last_swept = ~Code{0});
 
 }  // namespace exactile

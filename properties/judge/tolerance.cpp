@@ -18,7 +18,8 @@ constexpr auto kNames = spellings("exact", "neighbour", "steps", "quotient", "st
 Tolerance Tolerance::parse(std::string_view text) {
   const std::size_t equals = text.find('=');
   const std::string_view name = text.substr(0, equals);
-  Tolerance tolerance{static_cast<Kind>(find_name(kNames, same_name(name, "neighbor") ? "neighbour" : name, "tolerance"))};
+  Tolerance tolerance{
+      static_cast<Kind>(find_name(kNames, same_name(name, "neighbor") ? "neighbour" : name, "tolerance"))};
   const std::string_view value = equals == std::string_view::npos ? "" : text.substr(equals + 1);
   if (tolerance.kind == steps) {
     tolerance.most_steps = parse_number<std::uint64_t>(value).value_or(0);
@@ -26,7 +27,8 @@ Tolerance Tolerance::parse(std::string_view text) {
   } else if (equals != std::string_view::npos) {
     require(tolerance.kind == statistical, "tolerance {} takes no value", name);
     tolerance.false_alarm = parse_number<double>(value).value_or(0);
-    require(tolerance.false_alarm >= 1e-30 && tolerance.false_alarm <= 0.1, "a false-alarm rate must be from 1e-30 to 0.1");
+    require(tolerance.false_alarm >= 1e-30 && tolerance.false_alarm <= 0.1,
+            "a false-alarm rate must be from 1e-30 to 0.1");
   }
   return tolerance;
 }
@@ -42,7 +44,9 @@ std::string Tolerance::in_words() const {
     case neighbour: return "either neighbour";
     case steps: return fmt::format("within {} code step{}", most_steps, most_steps == 1 ? "" : "s");
     case quotient: return "a quotient within one ulp";
-    case statistical: return fmt::format("either neighbour, with a statistical test of how often (false-alarm rate {})", false_alarm);
+    case statistical:
+      return fmt::format("either neighbour, with a statistical test of how often (false-alarm rate {})",
+                         false_alarm);
   }
   return {};
 }
@@ -53,8 +57,10 @@ bool Tolerance::allows(const Conversion& conversion, Code input, Code expected, 
     return distance && *distance <= most_steps &&
            reference::decode<Fixed>(conversion.from(), input).kind == reference::Kind::finite;
   }
-  const auto choices = kind == neighbour || kind == statistical ? rounding_choices(conversion, input) : std::nullopt;
-  return choices && (is_acceptable(conversion, {choices->first}, actual) || is_acceptable(conversion, {choices->second}, actual));
+  const auto choices =
+      kind == neighbour || kind == statistical ? rounding_choices(conversion, input) : std::nullopt;
+  return choices && (is_acceptable(conversion, {choices->first}, actual) ||
+                     is_acceptable(conversion, {choices->second}, actual));
 }
 
 std::optional<std::uint64_t> steps_between(const Format& format, Code a, Code b) {
@@ -62,8 +68,11 @@ std::optional<std::uint64_t> steps_between(const Format& format, Code a, Code b)
   const auto x = reference::decode<Fixed>(format, a);
   const auto y = reference::decode<Fixed>(format, b);
   if (x.kind != reference::Kind::finite || y.kind != reference::Kind::finite) return std::nullopt;
-  const auto rank = [&](const auto& value) { return value.is_zero() ? Fixed{0} : reference::bracket(value, format).below; };
-  const Fixed distance = x.negative != y.negative ? rank(x) + rank(y) : std::max(rank(x), rank(y)) - std::min(rank(x), rank(y));
+  const auto rank = [&](const auto& value) {
+    return value.is_zero() ? Fixed{0} : reference::bracket(value, format).below;
+  };
+  const Fixed distance =
+      x.negative != y.negative ? rank(x) + rank(y) : std::max(rank(x), rank(y)) - std::min(rank(x), rank(y));
   return static_cast<std::uint64_t>(distance);
 }
 
@@ -72,7 +81,8 @@ std::optional<std::pair<Code, Code>> rounding_choices(const Conversion& conversi
   const auto x = reference::decode<Fixed>(conversion.from(), input);
   if (x.kind != reference::Kind::finite || x.is_zero() || x.binade() > to.max_exponent()) return std::nullopt;
   const bool is_on_ladder = to.has_zero || x.binade() >= to.min_exponent();
-  if (!is_on_ladder || reference::bracket(x, to).below > reference::largest_rank(to, x.negative)) return std::nullopt;
+  if (!is_on_ladder || reference::bracket(x, to).below > reference::largest_rank(to, x.negative))
+    return std::nullopt;
   Cast cast{conversion.from(), to, conversion.policy()};
   cast.policy.rounding = Rounding::toward_zero;
   const Code inner = reference::convert(cast, input).code;

@@ -26,7 +26,8 @@ struct Tolerance {
 
   /// Sets `tolerated`, going by the first input.
   void apply(const Conversion& conversion, Observation& o) const {
-    o.tolerated = kind != exact && !is_acceptable(conversion, o.expected, o.actual) && allows(conversion, o.input, o.expected.code, o.actual);
+    o.tolerated = kind != exact && !is_acceptable(conversion, o.expected, o.actual) &&
+                  allows(conversion, o.input, o.expected.code, o.actual);
   }
   bool allows(const Conversion& conversion, Code input, Code expected, Code actual) const;
 };

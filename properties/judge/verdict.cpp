@@ -29,10 +29,12 @@ std::string source_of(const std::string& profile) {
 }  // namespace
 
 Tolerance tolerance_for(const Conversion& conversion, Tolerance asked, bool takes_random_bits) {
-  require(asked.kind != Tolerance::quotient, "tolerance quotient is for ops that divide, not for conversions");
+  require(asked.kind != Tolerance::quotient,
+          "tolerance quotient is for ops that divide, not for conversions");
   require(asked.kind != Tolerance::statistical || conversion.request().rounding == Rounding::stochastic,
           "tolerance statistical needs --round stochastic");
-  if (asked.kind == Tolerance::exact && conversion.needs_random_bits() && !takes_random_bits) asked.kind = Tolerance::statistical;
+  if (asked.kind == Tolerance::exact && conversion.needs_random_bits() && !takes_random_bits)
+    asked.kind = Tolerance::statistical;
   return asked;
 }
 
@@ -43,10 +45,12 @@ Result begin_result(const Conversion& conversion, const std::string& subject, co
           .source = source_of(conversion.request().profile)};
 }
 
-Finding replayable(const Conversion& conversion, Diagnosis diagnosis, const SubjectOrigin& origin, const Tolerance& tolerance) {
+Finding replayable(const Conversion& conversion, Diagnosis diagnosis, const SubjectOrigin& origin,
+                   const Tolerance& tolerance) {
   // A subject that draws its own random bits may need many tries to go wrong again.
   const std::size_t tries = tolerance.kind == Tolerance::statistical && !origin.empty() ? 1024 : 1;
-  diagnosis.finding.replay = call_replay(conversion, origin, {Observations(tries, diagnosis.witness)}, diagnosis.finding.cause, tolerance);
+  diagnosis.finding.replay = call_replay(conversion, origin, {Observations(tries, diagnosis.witness)},
+                                         diagnosis.finding.cause, tolerance);
   return std::move(diagnosis.finding);
 }
 
@@ -65,7 +69,8 @@ void note_matching_profiles(Result& result, const Conversion& conversion, const 
           continue;  // the profile has no such variant
         }
         return matches.push_back(fmt::format("{}{}{}", profile.empty() ? "no profile" : profile,
-                                             mode == modes.front() ? "" : " --round " + name_of(mode), saturate ? " --saturate" : ""));
+                                             mode == modes.front() ? "" : " --round " + name_of(mode),
+                                             saturate ? " --saturate" : ""));
       }
     }
   };

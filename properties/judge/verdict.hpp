@@ -14,7 +14,8 @@ Tolerance tolerance_for(const Conversion& conversion, Tolerance asked, bool take
 Result begin_result(const Conversion& conversion, const std::string& subject, const Tolerance& tolerance);
 
 /// The diagnosis as a finding whose replay is one call on its witness.
-Finding replayable(const Conversion& conversion, Diagnosis diagnosis, const SubjectOrigin& origin, const Tolerance& tolerance);
+Finding replayable(const Conversion& conversion, Diagnosis diagnosis, const SubjectOrigin& origin,
+                   const Tolerance& tolerance);
 
 /// Records which profiles, and which options without one, give every output that was seen.
 void note_matching_profiles(Result& result, const Conversion& conversion, const Observations& observations);

@@ -49,15 +49,15 @@ bool decodes_to_the_product(const BlockDequantize& op, const Tensor& out);
 /// Completes the record of an op that `kDescribe` turns into a `BlockDequantize`.
 template <BlockDequantize (*kDescribe)(const OpCase&)>
 Op block_decoder(Op op) {
-  op.prepare = [](const OpCase& c) {
+  op.outputs = [](const OpCase& c) {
     const BlockDequantize decoder = kDescribe(c);
-    return Outputs{{"out", poisoned(decoder.to, decoder.x.shape)}};
+    return Outputs{{"out", Tensor{decoder.to, decoder.x.shape}}};
   };
   op.reference = [](const OpCase& c, Outputs& out) {
-    reference::dequantize(kDescribe(c), out.at("out").bytes.data());
+    reference::dequantize(kDescribe(c), out.at("out").data());
   };
   op.kernel = [](const Launch& launch, const OpCase& c, Outputs& out) {
-    dequantize(launch, kDescribe(c), out.at("out").bytes.data());
+    dequantize(launch, kDescribe(c), out.at("out").data());
   };
   op.plan = [](const OpCase& c, Planner, const Machine& machine) {
     return row_plan_json("rows", plan_for(kDescribe(c), machine));

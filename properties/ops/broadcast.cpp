@@ -71,16 +71,16 @@ OpCase draw_broadcast(Draw& draw) {
   return c;
 }
 
-Outputs prepare(const OpCase& c) {
+Outputs outputs_of(const OpCase& c) {
   broadcast_of(c);
   const Tensor& data = c.tensor("data");
-  return {{"out", c.flag("in_place") ? data : poisoned(data.format, data.shape)}};
+  return {{"out", c.flag("in_place") ? data : Tensor{data.format, data.shape}}};
 }
 
 void kernel(const Launch& launch, const OpCase& c, Outputs& out) {
   Broadcast op = broadcast_of(c);
-  if (c.flag("in_place")) op.data = out.at("out").bytes.data();
-  broadcast(launch, op, out.at("out").bytes.data());
+  if (c.flag("in_place")) op.data = out.at("out").data();
+  broadcast(launch, op, out.at("out").data());
 }
 
 PlanJson plan_json(const OpCase& c, Planner planner, const Machine& machine) {
@@ -170,12 +170,12 @@ std::vector<Op> broadcast_ops() {
                       "Upstream's host-side mapping is not modelled: published tiles by our grid, with "
                       "upstream's 128-byte minimum."},
       .draw = draw_broadcast,
-      .prepare = prepare,
+      .outputs = outputs_of,
       .reference = [](const OpCase& c,
-                      Outputs& out) { reference::broadcast(broadcast_of(c), out.at("out").bytes.data()); },
+                      Outputs& out) { reference::broadcast(broadcast_of(c), out.at("out").data()); },
       .reference_with_quotient_error =
           [](const OpCase& c, Outputs& out, int ulps) {
-            reference::broadcast(broadcast_of(c), out.at("out").bytes.data(), ulps);
+            reference::broadcast(broadcast_of(c), out.at("out").data(), ulps);
           },
       .kernel = kernel,
       .plan = plan_json,

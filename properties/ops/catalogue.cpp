@@ -30,8 +30,8 @@ const std::vector<Op>& all_ops() {
 
 void register_op(Op op) {
   require(
-      op.draw && op.prepare && op.reference && op.kernel && op.plan && op.paths.contains(Planner::balanced),
-      "op '{}' needs draw, prepare, reference, kernel, plan and the paths of a balanced planner", op.name);
+      op.draw && op.outputs && op.reference && op.kernel && op.plan && op.paths.contains(Planner::balanced),
+      "op '{}' needs draw, outputs, reference, kernel, plan and the paths of a balanced planner", op.name);
   require(!op.name.empty() &&
               op.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos,
           "an op's name is lower-case letters, digits and underscores, not '{}'", op.name);
@@ -42,6 +42,16 @@ void register_op(Op op) {
 }
 
 const Op& find_op(std::string_view name) { return find_named(all_ops(), name, "op"); }
+
+Outputs Op::prepare(const OpCase& c) const {
+  constexpr std::byte kUnlikelyResult{0x5A};
+  Outputs all = outputs(c);
+  for (auto& [key, out] : all) {
+    out.own();
+    out.bytes.resize(element_count(out.shape) * out.format.bytes(), kUnlikelyResult);
+  }
+  return all;
+}
 
 const Tensor& OpCase::tensor(const std::string& key) const {
   require(tensors.contains(key), "{} needs {}=FILE", op, key);

@@ -81,12 +81,11 @@ Op decompress_op() {
       .paths = {{Planner::balanced, balanced_paths}, {Planner::published, paths}},
       .assumptions = {"A tensor of one group still rounds twice.", "Half subnormals are not flushed."},
       .draw = draw_decompress,
-      .prepare =
-          [](const OpCase& c) { return Outputs{{"out", poisoned(half(), decompress_of(c).out_shape)}}; },
+      .outputs = [](const OpCase& c) { return Outputs{{"out", Tensor{half(), decompress_of(c).out_shape}}}; },
       .reference = [](const OpCase& c,
-                      Outputs& out) { reference::decompress(decompress_of(c), out.at("out").bytes.data()); },
+                      Outputs& out) { reference::decompress(decompress_of(c), out.at("out").data()); },
       .kernel = [](const Launch& launch, const OpCase& c,
-                   Outputs& out) { decompress(launch, decompress_of(c), out.at("out").bytes.data()); },
+                   Outputs& out) { decompress(launch, decompress_of(c), out.at("out").data()); },
       .plan = plan_decompress_json,
       .laws = {{"exact-product", "Fused and unfused agree wherever code times scale is exact.",
                 fusing_matters_only_if_the_product_rounds}},
@@ -106,7 +105,7 @@ Op decompress_op() {
 
 Pack pack_of(const OpCase& c) { return describe_pack(c.tensor("x"), c.integer("group_size")); }
 PackOutputs pointers_to(Outputs& out) {
-  return {out.at("out").bytes.data(), out.at("scale").bytes.data(), out.at("bias").bytes.data()};
+  return {out.at("out").data(), out.at("scale").data(), out.at("bias").data()};
 }
 
 OpCase pack_case(const char* format, const Shape& shape, Index group_size, Spread spread, Random& random) {
@@ -162,12 +161,12 @@ Op pack_op() {
       .parameters = {{"x", Parameter::tensor, "float16"}, {"group_size", Parameter::attribute, "16"}},
       .paths = {{Planner::balanced, row_paths()}},
       .draw = draw_pack,
-      .prepare =
+      .outputs =
           [](const OpCase& c) {
             const Pack op = pack_of(c);
-            return Outputs{{"out", poisoned(find_format("int16"), op.packed_shape)},
-                           {"scale", poisoned(half(), op.scale_shape)},
-                           {"bias", poisoned(half(), op.scale_shape)}};
+            return Outputs{{"out", Tensor{find_format("int16"), op.packed_shape}},
+                           {"scale", Tensor{half(), op.scale_shape}},
+                           {"bias", Tensor{half(), op.scale_shape}}};
           },
       .reference = [](const OpCase& c, Outputs& out) { reference::pack(pack_of(c), pointers_to(out)); },
       .kernel = [](const Launch& launch, const OpCase& c,

@@ -172,21 +172,19 @@ std::vector<Op> linear_ops() {
                        "NaN gives 0 in an integer, and the largest value in a float that has no NaN.",
                        "With an int32 or E8M0 scale, the division is in float32."},
        .draw = [](Draw& draw) { return quantize_case(draw_shape(draw), draw); },
-       .prepare =
+       .outputs =
            [](const OpCase& c) {
              const QuantizeLinear op = quantize_of(c);
-             return Outputs{{"out", poisoned(op.to_element.to, op.x.shape)}};
+             return Outputs{{"out", Tensor{op.to_element.to, op.x.shape}}};
            },
-       .reference =
-           [](const OpCase& c, Outputs& out) {
-             reference::quantize_linear(quantize_of(c), out.at("out").bytes.data());
-           },
+       .reference = [](const OpCase& c,
+                       Outputs& out) { reference::quantize_linear(quantize_of(c), out.at("out").data()); },
        .reference_with_quotient_error =
            [](const OpCase& c, Outputs& out, int ulps) {
-             reference::quantize_linear(quantize_of(c), out.at("out").bytes.data(), ulps);
+             reference::quantize_linear(quantize_of(c), out.at("out").data(), ulps);
            },
        .kernel = [](const Launch& launch, const OpCase& c,
-                    Outputs& out) { quantize_linear(launch, quantize_of(c), out.at("out").bytes.data()); },
+                    Outputs& out) { quantize_linear(launch, quantize_of(c), out.at("out").data()); },
        .plan =
            [](const OpCase& c, Planner, const Machine& machine) {
              return row_plan_json("rows", plan_for(quantize_of(c), machine));

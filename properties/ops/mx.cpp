@@ -17,7 +17,7 @@ BlockDequantize dequantize_of(const OpCase& c) {
   return describe_mx_dequantize(c.tensor("x"), c.tensor("scale"), find_format(c.word("to")), blocks_of(c));
 }
 
-BlockOutputs pointers_to(Outputs& out) { return {out.at("out").bytes.data(), out.at("scale").bytes.data()}; }
+BlockOutputs pointers_to(Outputs& out) { return {out.at("out").data(), out.at("scale").data()}; }
 
 BlockShape draw_shape(Draw& draw) {
   return draw_block_shape(draw, draw.coin() ? kMxBlock : draw.between(1, 70));
@@ -145,11 +145,11 @@ std::vector<Op> mx_ops() {
        .paths = {{Planner::balanced, block_paths(false)}},
        .assumptions = {"A block with a NaN or an infinity has a NaN scale and zero elements."},
        .draw = [](Draw& draw) { return quantize_case(draw_shape(draw), draw); },
-       .prepare =
+       .outputs =
            [](const OpCase& c) {
              const MxQuantize op = quantize_of(c);
-             return Outputs{{"out", poisoned(op.to_element.to, op.x.shape)},
-                            {"scale", poisoned(find_format("float8_e8m0fnu"), op.scale_shape)}};
+             return Outputs{{"out", Tensor{op.to_element.to, op.x.shape}},
+                            {"scale", Tensor{find_format("float8_e8m0fnu"), op.scale_shape}}};
            },
        .reference = [](const OpCase& c,
                        Outputs& out) { reference::mx_quantize(quantize_of(c), pointers_to(out)); },

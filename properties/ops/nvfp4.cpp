@@ -18,7 +18,7 @@ BlockDequantize dequantize_of(const OpCase& c) {
 }
 
 BlockOutputs pointers_to(Outputs& out) {
-  return {out.at("out").bytes.data(), out.at("scale").bytes.data(), out.at("tensor_scale").bytes.data()};
+  return {out.at("out").data(), out.at("scale").data(), out.at("tensor_scale").data()};
 }
 
 Tensor draw_tensor_scale(Draw& draw) {
@@ -107,12 +107,12 @@ std::vector<Op> nvfp4_ops() {
        .assumptions = {"The order of operations is torchao's; other producers can differ in the last bit.",
                        "A tensor scale that would be zero is 1, and an element that would be NaN is 0."},
        .draw = [](Draw& draw) { return quantize_case(draw_block_shape(draw, kNvfp4Block), draw); },
-       .prepare =
+       .outputs =
            [](const OpCase& c) {
              const Nvfp4Quantize op = quantize_of(c);
-             return Outputs{{"out", poisoned(op.to_element.to, op.x.shape)},
-                            {"scale", poisoned(find_format("float8_e4m3fn"), op.scale_shape)},
-                            {"tensor_scale", poisoned(op.to_element.from, {})}};
+             return Outputs{{"out", Tensor{op.to_element.to, op.x.shape}},
+                            {"scale", Tensor{find_format("float8_e4m3fn"), op.scale_shape}},
+                            {"tensor_scale", Tensor{op.to_element.from, {}}}};
            },
        .reference = [](const OpCase& c,
                        Outputs& out) { reference::nvfp4_quantize(quantize_of(c), pointers_to(out)); },

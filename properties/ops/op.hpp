@@ -88,8 +88,8 @@ struct Op {
   std::vector<std::string> assumptions;
 
   OpCase (*draw)(Draw&);
-  /// Checks the case, and gives the outputs as they are before the op runs.
-  Outputs (*prepare)(const OpCase&);
+  /// Checks the case, and gives each output's format and shape; or, if it is updated in place, its input.
+  Outputs (*outputs)(const OpCase&);
   void (*reference)(const OpCase&, Outputs&);
   /// For an op that divides: the reference with each quotient moved by some ulps.
   void (*reference_with_quotient_error)(const OpCase&, Outputs&, int ulps) = nullptr;
@@ -103,6 +103,9 @@ struct Op {
   std::optional<OpCase> (*case_of_witness)(const WitnessValues&) = nullptr;
   /// Its proofs are those named `NAME/...`, and those of the shared planners listed here, such as `rows`.
   std::vector<std::string> shared_planners;
+
+  /// The outputs as they are before the op runs. New ones are poisoned, so that a gap shows.
+  Outputs prepare(const OpCase& c) const;
 };
 
 const std::vector<Op>& all_ops();

@@ -73,12 +73,15 @@ std::string case_replay(const char* kind, const std::string& id, const OpCase& c
 }
 
 OpCase saved_case(const Json& file) {
-  return {find_op(file.at("op").get<std::string>()).name, saved_tensors(file.at("tensors")), file.at("attributes")};
+  return {find_op(file.at("op").get<std::string>()).name, saved_tensors(file.at("tensors")),
+          file.at("attributes")};
 }
 
 std::string op_replay(const std::string& id, const OpCase& c, const Setting& setting) {
   return case_replay("op", id, c,
-                     {{"planner", name_of(setting.planner)}, {"target", setting.target->name}, {"machine", machine_toml(setting.machine)}});
+                     {{"planner", name_of(setting.planner)},
+                      {"target", setting.target->name},
+                      {"machine", machine_toml(setting.machine)}});
 }
 
 std::pair<OpCase, Setting> saved_op_case(const Json& file) {

@@ -10,13 +10,18 @@ Pins::Pins(const Op& op, const std::map<std::string, std::string>& values) : op_
   }
   for (const auto& [key, value] : values) {
     const bool is_format = key.ends_with(".format");
-    const Parameter& parameter = find_named(op.parameters, is_format ? key.substr(0, key.rfind('.')) : key, "key");
+    const Parameter& parameter =
+        find_named(op.parameters, is_format ? key.substr(0, key.rfind('.')) : key, "key");
     if (parameter.kind == Parameter::attribute && !is_format) {
-      same_name(value, "any") ? void(attributes_.erase(parameter.name)) : void(attributes_[parameter.name] = value);
+      same_name(value, "any") ? void(attributes_.erase(parameter.name))
+                              : void(attributes_[parameter.name] = value);
       continue;
     }
-    require(parameter.kind != Parameter::attribute && (is_format || (parameter.kind != Parameter::tensor && same_name(value, "none"))),
-            "cases are generated here, so {} takes no file; a tensor takes NAME.format=FORMAT, and an optional one NAME=none", key);
+    require(parameter.kind != Parameter::attribute &&
+                (is_format || (parameter.kind != Parameter::tensor && same_name(value, "none"))),
+            "cases are generated here, so {} takes no file; a tensor takes NAME.format=FORMAT, and an "
+            "optional one NAME=none",
+            key);
     formats_[parameter.name] = is_format ? find_format(value).name : "none";
   }
   constexpr int kTries = 2000;

@@ -26,7 +26,7 @@ Relayout relayout_of(const OpCase& c) {
 }
 
 Outputs fused_output(const FusedRows& op, RowLayout layout) {
-  return {{"out", poisoned(find_format("uint8"), {op.rows, row_bytes(layout, op.columns)})}};
+  return {{"out", Tensor{find_format("uint8"), {op.rows, row_bytes(layout, op.columns)}}}};
 }
 
 Shape draw_shape(Draw& draw, RowLayout layout) {
@@ -187,11 +187,11 @@ std::vector<Op> rowwise_ops() {
             "Where a row's range overflows float32, a code that C++ leaves undefined is 0, as seen on "
             "x86-64."},
        .draw = draw_quantize,
-       .prepare = [](const OpCase& c) { return fused_output(quantize_of(c), c.choice<RowLayout>("layout")); },
+       .outputs = [](const OpCase& c) { return fused_output(quantize_of(c), c.choice<RowLayout>("layout")); },
        .reference = [](const OpCase& c,
-                       Outputs& out) { reference::quantize(quantize_of(c), out.at("out").bytes.data()); },
+                       Outputs& out) { reference::quantize(quantize_of(c), out.at("out").data()); },
        .kernel = [](const Launch& launch, const OpCase& c,
-                    Outputs& out) { quantize(launch, quantize_of(c), out.at("out").bytes.data()); },
+                    Outputs& out) { quantize(launch, quantize_of(c), out.at("out").data()); },
        .plan =
            [](const OpCase& c, Planner, const Machine& machine) {
              const Quantize op = quantize_of(c);
@@ -214,15 +214,15 @@ std::vector<Op> rowwise_ops() {
            {{"x", Parameter::tensor, "uint8"}, layout, profile, {"fused", Parameter::attribute, "false"}},
        .paths = {{Planner::balanced, row_paths()}},
        .draw = draw_dequantize,
-       .prepare =
+       .outputs =
            [](const OpCase& c) {
              const Dequantize op = dequantize_of(c);
-             return Outputs{{"out", poisoned(find_format("float32"), {op.rows, op.columns})}};
+             return Outputs{{"out", Tensor{find_format("float32"), {op.rows, op.columns}}}};
            },
        .reference = [](const OpCase& c,
-                       Outputs& out) { reference::dequantize(dequantize_of(c), out.at("out").bytes.data()); },
+                       Outputs& out) { reference::dequantize(dequantize_of(c), out.at("out").data()); },
        .kernel = [](const Launch& launch, const OpCase& c,
-                    Outputs& out) { dequantize(launch, dequantize_of(c), out.at("out").bytes.data()); },
+                    Outputs& out) { dequantize(launch, dequantize_of(c), out.at("out").data()); },
        .plan =
            [](const OpCase& c, Planner, const Machine& machine) {
              const Dequantize op = dequantize_of(c);
@@ -243,11 +243,11 @@ std::vector<Op> rowwise_ops() {
                       {"to", Parameter::attribute}},
        .paths = {{Planner::balanced, row_paths()}},
        .draw = draw_relayout,
-       .prepare = [](const OpCase& c) { return fused_output(relayout_of(c), c.choice<RowLayout>("to")); },
+       .outputs = [](const OpCase& c) { return fused_output(relayout_of(c), c.choice<RowLayout>("to")); },
        .reference = [](const OpCase& c,
-                       Outputs& out) { reference::relayout(relayout_of(c), out.at("out").bytes.data()); },
+                       Outputs& out) { reference::relayout(relayout_of(c), out.at("out").data()); },
        .kernel = [](const Launch& launch, const OpCase& c,
-                    Outputs& out) { relayout(launch, relayout_of(c), out.at("out").bytes.data()); },
+                    Outputs& out) { relayout(launch, relayout_of(c), out.at("out").data()); },
        .plan =
            [](const OpCase& c, Planner, const Machine& machine) {
              const Relayout op = relayout_of(c);

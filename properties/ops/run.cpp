@@ -23,39 +23,29 @@ void require_family(const Op& op, const Machine& machine) {
           "{} runs on an {} machine or the host, not on {}", op.name, name_of(op.family), machine.name);
 }
 
-namespace {
-
-/// An output that starts as a copy of a borrowed input needs memory of its own.
-Outputs prepare_outputs(const Op& op, const OpCase& c) {
-  Outputs outputs = op.prepare(c);
-  for (auto& [name, out] : outputs) out.own();
-  return outputs;
-}
-
-Outputs run_kernel(const Op& op, const OpCase& c, const Setting& setting, Monitor* monitor) {
+void run_kernel(const Op& op, const OpCase& c, const Setting& setting, Outputs& outputs, Monitor* monitor) {
   require_planner(op, setting.planner);
   require_family(op, setting.machine);
-  Outputs outputs = prepare_outputs(op, c);
   Device device(setting.machine, monitor);
   op.kernel({device, setting.planner, *setting.target}, c, outputs);
-  return outputs;
 }
 
-}  // namespace
-
 Outputs run_reference(const Op& op, const OpCase& c) {
-  Outputs outputs = prepare_outputs(op, c);
+  Outputs outputs = op.prepare(c);
   op.reference(c, outputs);
   return outputs;
 }
 
 Outputs run_native(const Op& op, const OpCase& c, const Setting& setting) {
-  return run_kernel(op, c, setting, nullptr);
+  Outputs outputs = op.prepare(c);
+  run_kernel(op, c, setting, outputs);
+  return outputs;
 }
 
 Simulation run_simulator(const Op& op, const OpCase& c, const Setting& setting, bool record_trace) {
   Monitor monitor(setting.machine, record_trace);
-  Outputs outputs = run_kernel(op, c, setting, &monitor);
+  Outputs outputs = op.prepare(c);
+  run_kernel(op, c, setting, outputs, &monitor);
   return {std::move(outputs), std::move(monitor.report())};
 }
 

@@ -23,6 +23,10 @@ Machine default_machine(const Op& op);
 void require_planner(const Op& op, Planner planner);
 void require_family(const Op& op, const Machine& machine);
 
+/// On outputs that the caller has prepared; without a monitor, natively.
+void run_kernel(const Op& op, const OpCase& c, const Setting& setting, Outputs& outputs,
+                Monitor* monitor = nullptr);
+
 Outputs run_reference(const Op& op, const OpCase& c);
 Outputs run_native(const Op& op, const OpCase& c, const Setting& setting);
 Simulation run_simulator(const Op& op, const OpCase& c, const Setting& setting, bool record_trace = false);

@@ -206,19 +206,19 @@ std::vector<Op> scatter_ops() {
                       "Multiply and add keep subnormals and are not fused, and NaN gives 0x00.",
                       "An update may end on var's last step."},
       .draw = draw_scatter,
-      .prepare =
+      .outputs =
           [](const OpCase& c) {
             scatter_of(c);
             return Outputs{{"out", c.tensor("var")}};
           },
       .reference = [](const OpCase& c,
-                      Outputs& out) { reference::scatter(scatter_of(c), out.at("out").bytes.data()); },
+                      Outputs& out) { reference::scatter(scatter_of(c), out.at("out").data()); },
       .reference_with_quotient_error =
           [](const OpCase& c, Outputs& out, int ulps) {
-            reference::scatter(scatter_of(c), out.at("out").bytes.data(), ulps);
+            reference::scatter(scatter_of(c), out.at("out").data(), ulps);
           },
       .kernel = [](const Launch& launch, const OpCase& c,
-                   Outputs& out) { scatter(launch, scatter_of(c), out.at("out").bytes.data()); },
+                   Outputs& out) { scatter(launch, scatter_of(c), out.at("out").data()); },
       .plan = plan_json,
       .laws = {{"footprint", "As many bytes of var change as there are updates, whatever var held.",
                 changes_only_its_footprint},

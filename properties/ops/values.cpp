@@ -63,10 +63,6 @@ Tensor random_codes(const Format& format, const Shape& shape, Random& random) {
   return tensor;
 }
 
-Tensor poisoned(const Format& format, const Shape& shape) {
-  return {format, shape, Bytes(element_count(shape) * format.bytes(), std::byte{0x5A})};
-}
-
 double value_at(const Tensor& tensor, std::int64_t index) {
   return value_of(tensor.format, tensor.at(index));
 }

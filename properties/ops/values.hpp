@@ -18,9 +18,6 @@ enum class Spread {
 Tensor random_floats(const Format& format, const Shape& shape, Spread spread, Random& random);
 Tensor random_codes(const Format& format, const Shape& shape, Random& random);
 
-/// An output before the op has run: bytes that are unlikely to pass for results.
-Tensor poisoned(const Format& format, const Shape& shape);
-
 /// For laws, whose bounds have slack for double's own rounding.
 double value_at(const Tensor& tensor, std::int64_t index);
 double value_at(const TensorView& tensor, std::int64_t index);

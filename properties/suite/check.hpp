@@ -26,7 +26,8 @@ struct Check {
   std::string description;
   std::function<Result(const SuiteOptions&)> run;
   bool in_default = true;  // otherwise it takes --full, or a pattern that selects no default check
-  bool sweeps = false;  // under --exhaustive each shard takes a part of it, where other checks go whole to one
+  bool sweeps =
+      false;  // under --exhaustive each shard takes a part of it, where other checks go whole to one
 };
 
 using Checks = std::vector<Check>;

@@ -30,7 +30,12 @@ Result judge_kernel(const Conversion& conversion, bool on_every_target, const Su
                        (on_every_target && !(options.exhaustive && conversion.from().bits == 32));
     taken ? kernels.push_back(kernel_subject(conversion, target)) : left_out.push_back(target.name);
   }
-  Result result = judge(conversion, kernels, {.seed = options.seed, .exhaustive = options.exhaustive, .waivers = options.waivers, .shard = options.shard, .in_depth = false});
+  Result result = judge(conversion, kernels,
+                        {.seed = options.seed,
+                         .exhaustive = options.exhaustive,
+                         .waivers = options.waivers,
+                         .shard = options.shard,
+                         .in_depth = false});
   if (!left_out.empty()) result.details["targets not run"] = fmt::format("{}", fmt::join(left_out, ", "));
   return result;
 }

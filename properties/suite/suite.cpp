@@ -1,6 +1,5 @@
 #include "properties/suite/suite.hpp"
 
-
 #include <algorithm>
 #include <chrono>
 #include <mutex>
@@ -63,7 +62,9 @@ std::vector<Result> run_checks(const Checks& checks, const std::vector<std::stri
   for (std::size_t i = 0; i < checks.size(); ++i) {
     const bool runs = selection[i] == Selection::to_run;
     const bool is_split = runs && checks[i].sweeps && options.exhaustive;
-    if (selection[i] == Selection::no || (!is_split && (runs ? turn++ : 0) % options.shard.count != options.shard.index)) continue;
+    if (selection[i] == Selection::no ||
+        (!is_split && (runs ? turn++ : 0) % options.shard.count != options.shard.index))
+      continue;
     if (runs) jobs.emplace_back(&checks[i], results.size());
     results.push_back({.id = checks[i].id});
   }

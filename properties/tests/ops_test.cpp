@@ -16,7 +16,7 @@ namespace {
 
 TEST(Catalogue, EveryOpHasEveryPart) {
   for (const Op& op : all_ops()) {
-    EXPECT_TRUE(op.draw && op.prepare && op.reference && op.kernel && op.plan && !op.laws.empty()) << op.name;
+    EXPECT_TRUE(op.draw && op.outputs && op.reference && op.kernel && op.plan && !op.laws.empty()) << op.name;
     EXPECT_NE(std::ranges::count(op.examples, OpExample::real_size, &OpExample::purpose), 0) << op.name;
     for (const auto& [planner, paths] : op.paths) {
       const auto is_about_it = [part = "/" + name_of(planner)](const proofs::PlannerProof& proof) {

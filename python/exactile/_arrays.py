@@ -60,12 +60,27 @@ def dtype_for(format: Format, torch: bool) -> Any:
 
 def dense(value: Any, what: str) -> Any:
     """The value as a row-major array in the CPU's byte order. One that is so already is not copied."""
+    if type(value) is np.ndarray and value.flags.carray and value.dtype.isnative:
+        return value
     if is_tensor(value):
         if not value.is_cpu:
             raise InputError(f"{what} is on {value.device}; bring it here with .cpu()")
         return value.resolve_neg().contiguous()
     array = np.asarray(value)
     return np.require(array, array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), ["C", "A"])
+
+
+def require_out(out: Any, shape: tuple[int, ...], format: Format, what: str) -> None:
+    if not isinstance(out, np.ndarray) and not is_tensor(out):
+        raise TypeError(f"{what} must be an array or a tensor, not {type(out).__name__}")
+    format_of(out.dtype, format, what)
+    if out.shape != shape:
+        raise InputError(f"{what} has shape {tuple(out.shape)}, and must have {tuple(shape)}")
+
+
+def names_a_file(*names: str) -> bool:
+    """A file may change, so nothing that was read from one is kept."""
+    return any(name.lower().endswith(".toml") for name in names)
 
 
 def memory_of(array: Any) -> Any:

@@ -13,6 +13,8 @@ from exactile._arrays import (
     is_tensor,
     memory_of,
     name_of,
+    names_a_file,
+    require_out,
 )
 from exactile._native import Conversion, Format, InputError, Runner
 
@@ -81,7 +83,7 @@ def convert(
 
     bits = None if random is None else _random_bits(random, x.shape, conversion)
     if out is not None:
-        _require_out(out, x.shape, conversion.to)
+        require_out(out, x.shape, conversion.to, "out")
     # Random bits go by row-major position, so only then does the order matter.
     by_columns = is_array and x.flags.fnc and out is None and not conversion.random_bits
     x = dense(x.T if by_columns else x, "x")
@@ -113,8 +115,7 @@ def _new_plan(
     is_torch = not isinstance(dtype, np.dtype)
     own, codes = (dtype_for(format, is_torch) for format in (conversion.to, Format(f"uint{8 * conversion.to.bytes}")))
     plan = _Plan(Runner(conversion, engine).run, own, (own, codes), conversion)
-    # A file may change, so it is read each time.
-    if not any(name_of(name).lower().endswith(".toml") for name in (stated, to, profile or "")):
+    if not names_a_file(*map(name_of, (stated, to, profile or ""))):
         if len(_plans) >= _MOST_PLANS:
             _plans.clear()
         _plans[dtype, to, source, round, saturate, scale, profile, random_bits, engine] = plan
@@ -130,14 +131,6 @@ def _random_bits(random: Any, shape: tuple[int, ...], conversion: Conversion) ->
     if bits.size and (bits.min() < 0 or int(bits.max()) >> conversion.random_bits):
         raise InputError(f"random has a value that does not fit random_bits={conversion.random_bits}")
     return np.require(bits, np.uint32, ["C", "A"])
-
-
-def _require_out(out: Any, shape: tuple[int, ...], to: Format) -> None:
-    if not isinstance(out, np.ndarray) and not is_tensor(out):
-        raise TypeError(f"out must be an array or a tensor, not {type(out).__name__}")
-    format_of(out.dtype, to, "out")
-    if out.shape != shape:
-        raise InputError(f"out has shape {tuple(out.shape)}, and x has {tuple(shape)}")
 
 
 def _copy_codes(result: Any, out: Any) -> None:

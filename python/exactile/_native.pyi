@@ -54,7 +54,7 @@ class Op:
     summary: str
     parameters: list[Parameter]
     def __init__(self, name: str, /) -> None: ...
-    def run(
+    def run_slowly(
         self,
         tensors: dict[str, tuple[Format, tuple[int, ...], Memory]],
         attributes: dict[str, str],
@@ -64,6 +64,19 @@ class Op:
         /,
     ) -> tuple[Tensors, Run | None]: ...
     def draw(self, seed: int, /) -> tuple[Tensors, dict[str, str]]: ...
+
+class Call:
+    def __init__(
+        self,
+        op: Op,
+        tensors: dict[str, tuple[Format, tuple[int, ...], Memory]],
+        attributes: dict[str, str],
+        planner: str,
+        machine: str,
+        /,
+    ) -> None: ...
+    def layouts(self) -> dict[str, tuple[Format, list[int]]]: ...
+    def run(self, inputs: list[Memory], outputs: list[Memory], /) -> None: ...
 
 def formats() -> list[str]: ...
 def profiles() -> list[str]: ...

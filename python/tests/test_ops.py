@@ -44,6 +44,31 @@ class Ops(PackageTest):
         np.testing.assert_array_equal(out, np.arange(12) * np.tile([2, 4], 6))
         np.testing.assert_array_equal(data, np.arange(12))
 
+    def test_out_is_filled_and_may_be_the_input_that_is_updated(self):
+        data, b = np.arange(12, dtype=np.float32), np.float32([2, 4])
+        expected = np.arange(12) * np.tile([2, 4], 6)
+        for out in (np.empty(12, np.float32), data):
+            self.assertIs(ops.broadcast_inner(data, b, operation="multiply", out=out), out)
+            np.testing.assert_array_equal(out, expected)
+
+    def test_a_bad_out_is_refused(self):
+        memory, b = np.ones(24, np.float32), np.float32([2, 4])
+        for out, keys, words in (
+            (memory[:12], {"in_place": False}, "overlaps data"),
+            (memory[4:16], {}, "overlaps data"),
+            (memory[::2], {}, "contiguous"),
+            (np.empty(13, np.float32), {}, "must have"),
+            ({"scale": b}, {}, "keys out"),
+            (memory[12:], {"engine": "reference"}, "native"),
+        ):
+            self.assertRaisesRegex(InputError, words, ops.broadcast_inner, memory[:12], b, out=out, **keys)
+        np.testing.assert_array_equal(memory, 1)
+
+    def test_a_second_call_reads_its_own_arrays(self):
+        same = np.float32([2, 4])
+        np.testing.assert_array_equal(ops.broadcast_inner(same, same), [1, 1])
+        np.testing.assert_array_equal(ops.broadcast_inner(np.float32([6, 6]), same), [3, 1.5])
+
     def test_a_contiguous_input_is_not_copied(self):
         x = np.zeros((1 << 14, 1 << 12), np.float32)  # its pages take no memory until they are written
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
