@@ -37,8 +37,7 @@ def composed(name: str, size: int, function: Callable[..., Any], *arguments: Any
     torch.compiler.reset()
     peers: Peers = {name: partial(function, *arguments)}
     if size >= IN_CACHE:
-        compiled = torch.compile(function, dynamic=False, options={"emulate_precision_casts": True})
-        peers[f"{name}, compiled"] = partial(compiled, *arguments)
+        peers[f"{name}, compiled"] = partial(torch.compile(function, dynamic=False), *arguments)
     return peers
 
 

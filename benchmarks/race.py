@@ -15,6 +15,8 @@ from tables import Row
 Job = Callable[[], Any]
 Peers = dict[str, Job]
 
+np.seterr(all="ignore")
+
 ROUNDS = 5
 BATCH_SECONDS = 0.002
 # A peer that differs more often than this computes something else. Under it are double rounding and the like.
@@ -62,7 +64,11 @@ def span(array: Any) -> tuple[int, int]:
 
 
 def only_move(source: Any, target: Any) -> Job:
-    return partial(_limits.only_move, *map(ctypes.c_size_t, (*span(source), *span(target))))
+    # Unlike an address, such a pointer keeps its array alive.
+    source_side, target_side = (
+        (a.ctypes.data_as(ctypes.c_void_p), ctypes.c_size_t(a.nbytes)) for a in (source, target)
+    )
+    return partial(_limits.only_move, *source_side, *target_side)
 
 
 def only_divide(count: int) -> Job:
@@ -77,8 +83,7 @@ def share_differing(ours: Any, theirs: Any) -> float:
         theirs = np.stack([theirs & 15, theirs >> 4], axis=1).reshape(-1)
     differs = ours.reshape(-1).view(f"u{ours.itemsize}") != theirs.view(f"u{ours.itemsize}")
     at = np.flatnonzero(differs)
-    with np.errstate(invalid="ignore"):
-        both_nan = np.isnan(ours.reshape(-1)[at].astype(float)) & np.isnan(theirs.view(ours.dtype)[at].astype(float))
+    both_nan = np.isnan(ours.reshape(-1)[at].astype(float)) & np.isnan(theirs.view(ours.dtype)[at].astype(float))
     return float((at.size - both_nan.sum()) / ours.size)
 
 
@@ -114,6 +119,7 @@ def race(case: Case) -> Row:
         seconds["ours"],
         seconds["python"],
         peer and (peer, seconds[peer], differing[peer]),
+        [name for name in case.peers if name not in peers],
         max(map(seconds.__getitem__, limits)),
         case.goal,
     )

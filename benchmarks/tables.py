@@ -17,6 +17,7 @@ class Row(NamedTuple):
     python_seconds: float
     peer: tuple[str, float, float] | None
     """The fastest that agrees: its name, its seconds, and the share of its results that differ."""
+    disagreeing: list[str]
     limit_seconds: float
     goal: tuple[float, float]
 
@@ -33,6 +34,8 @@ class Row(NamedTuple):
         peer = ["None", ""]
         if self.peer:
             peer = [self.peer[0] + (f", {self.peer[2]:.2%} differ" if self.peer[2] else ""), f"{self.ratio:.2f}x"]
+        if self.disagreeing:
+            peer[0] += f" (other results: {'; '.join(self.disagreeing)})"
         return [
             self.name,
             f"{self.elements:,}",

@@ -21,7 +21,7 @@ class Converter {
   int in_bytes() const { return in_bytes_; }
   int out_bytes() const { return out_bytes_; }
   bool needs_random_bits() const { return needs_random_bits_; }
-  /// Which loop does the last step: instruction, table, halves, halve, fold, narrow or general.
+  /// Which loop does the last step: instruction, table, widen, halve, fold, narrow, powers or general.
   const char* path() const { return loops_.back().path; }
 
  private:

@@ -36,6 +36,7 @@ Recipe::Source describe_source(const Format& from, const Policy& policy) {
 Recipe::Target describe_target(const Format& to, const Policy& policy) {
   const Code largest = to.family == Family::hifloat8 ? kHiFloat8LargestRank : to.largest_code();
   return {.family = to.family,
+          .bits = to.bits,
           .mantissa_bits = to.mantissa_bits,
           .mask = to.mask(),
           .sign = to.sign_bit(),
@@ -101,11 +102,18 @@ void set_specials(Recipe& recipe, const Cast& cast, int lane_bits) {
   recipe.rejects_negatives = policy.negative != OnNegative::magnitude;
 }
 
-void set_narrowing(Recipe& recipe, const Format& from, const Format& to) {
+void set_narrowing(Recipe& recipe, const Cast& cast) {
+  const auto& [from, to, policy] = cast;
   recipe.target_lowest_field = to.min_exponent() - from.min_exponent() + 1;
   const Code largest_as_source = (to.largest_code() << (from.mantissa_bits - to.mantissa_bits)) +
                                  ((recipe.target_lowest_field - 1) << from.mantissa_bits);
   recipe.largest_plain = std::min(largest_as_source, from.largest_code());
+  const int dropped_bits = from.mantissa_bits - to.mantissa_bits;
+  recipe.narrows_to_even = policy.rounding == Rounding::nearest_even &&
+                           policy.subnormals == Subnormals::keep &&
+                           static_cast<int>(recipe.target_lowest_field) + dropped_bits >= from.bits - 1;
+  recipe.carries_to_infinity =
+      policy.overflow == OnOverflow::ieee && policy.infinity == OnInfinity::keep && policy.nan == OnNan::nan;
 }
 
 /// Float to float, dropping bits in every binade.
@@ -146,7 +154,7 @@ Recipe make_recipe(const Cast& cast, int lane_bits) {
   set_rounding(recipe, cast.policy, lane_bits);
   if (!cast.to.has_zero) recipe.threshold[1] = recipe.threshold[0];  // the sign is ignored or rejected
   set_specials(recipe, cast, lane_bits);
-  if (is_narrowing(cast)) set_narrowing(recipe, cast.from, cast.to);
+  if (is_narrowing(cast)) set_narrowing(recipe, cast);
   return recipe;
 }
 

@@ -29,6 +29,7 @@ struct Recipe {
 
   struct Target {
     Family family;
+    int bits;
     int mantissa_bits;
     std::uint64_t mask;
     std::uint64_t sign;
@@ -62,6 +63,8 @@ struct Recipe {
   // For `narrow`.
   std::uint64_t target_lowest_field;  // the source's exponent field at the target's smallest normal value
   std::uint64_t largest_plain;        // magnitudes up to this are finite and do not overflow
+  bool narrows_to_even;               // `narrow_to_even` serves
+  bool carries_to_infinity;           // in `halve`, only NaN needs care, and it keeps its sign
 };
 
 Recipe make_recipe(const Cast& cast, int lane_bits);

@@ -11,6 +11,9 @@
 //   is_nonzero(a), leading_zeros(a)        the first gives 0 or 1
 //   lookup(table, index)                   in sixteen bytes
 //   split(a, places)                       a >> places and a << (kBits - places), for 0 < places < kBits
+//   scale(a, up)                           a · 2^up / 2^(kBits - 1) with halves rounded up, and a << up,
+//                                          for 0 <= a and 0 <= up < kBits - 1
+//   excess(a, b)                           a - b, or zero if that is negative, for 0 <= a and 0 <= b
 //   if_any(mask, usual, rare)              rare() if the mask holds in any lane; usual must equal it
 //   otherwise
 // Branches read only the recipe, so they go the same way in every lane.
@@ -45,10 +48,10 @@ V::Mask takes_upper(const Recipe& r, const Position<V>& position, const typename
   return less(threshold - (position.rank & r.parity), position.fraction ^ kTop);
 }
 
-/// Gives a floating-point magnitude its sign.
+/// Gives a floating-point magnitude its sign, which is the target's top bit of `signs`.
 template <class V>
-V signed_code(const Recipe& r, const V& magnitude, const typename V::Mask& negative) {
-  const V code = magnitude | (V(r.to.sign) & ones(negative));
+V signed_code(const Recipe& r, const V& magnitude, const V& signs) {
+  const V code = magnitude | (signs & r.to.sign);
   return r.to.drops_zero_sign ? select(magnitude == 0, V(0), code) : code;
 }
 
@@ -89,7 +92,7 @@ Position<V> position_of(const V& significand, const V& places) {
 template <class V>
 V finish_narrowing(const Recipe& r, const V& rank, const V& input, const typename V::Mask& is_large) {
   const auto negative = less(input, V(0));
-  const V code = signed_code(r, flushed(rank, r.to.flush_below), negative);
+  const V code = signed_code<V>(r, flushed(rank, r.to.flush_below), input >> (V::kBits - r.to.bits));
   return if_any(is_large, code, [&] {
     const V magnitude = input & r.from.magnitude_mask;
     const V finite = select(above(rank, V(r.to.largest_rank[0])), by_sign<V>(negative, r.on_overflow), code);
@@ -111,8 +114,23 @@ V narrow_by(const Recipe& r, const V& input, Round round) {
   return finish_narrowing<V>(r, round(long_rank, places), input, less(V(r.largest_plain), magnitude));
 }
 
+/// The same in fewer steps, for ties to even where the source's subnormals all round to zero.
+template <class V>
+V narrow_to_even(const Recipe& r, const V& input) {
+  const int mantissa_bits = r.from.mantissa_bits;
+  const std::uint64_t hidden = std::uint64_t{1} << mantissa_bits;
+  const std::uint64_t normal_up = V::kBits - 1 - (mantissa_bits - r.to.mantissa_bits);
+  const V magnitude = input & r.from.magnitude_mask;
+  const V long_rank = most(magnitude - (r.target_lowest_field - 1) * hidden, (input & (hidden - 1)) | hidden);
+  const V up = least(excess(magnitude >> mantissa_bits, V(r.target_lowest_field - normal_up)), V(normal_up));
+  const auto [away, parity_and_fraction] = scale(long_rank, up);
+  const V rank = away + ones(parity_and_fraction == std::uint64_t{1} << (V::kBits - 2));
+  return finish_narrowing<V>(r, rank, input, less(V(r.largest_plain), magnitude));
+}
+
 template <class V>
 V narrow(const Recipe& r, const V& input) {
+  if (r.narrows_to_even) return narrow_to_even(r, input);
   return narrow_by(r, input, [&](const V& long_rank, const V& places) {
     // From two places past the significand on, every fraction is a little above zero, and rounds alike.
     const auto [rank, fraction] = split(long_rank, least(places, V(r.from.mantissa_bits + 2)));
@@ -143,8 +161,10 @@ V halve(const Recipe& r, const V& high, const V& low) {
     return finish_narrowing<V>(r, chosen_rank<V>(r, {rank, low}, negative), fold(high, low), is_large);
   };
   if (r.to.flush_below != 0 || r.to.drops_zero_sign) return in_full();
-  // Below the largest value no carry reaches the sign, so it can stay in place.
-  return if_any(is_large, chosen_rank<V>(r, {high, low}, negative), in_full);
+  // Short of a NaN no carry reaches the sign, so it can stay in place.
+  const V code = chosen_rank<V>(r, {high, low}, negative);
+  if (!r.carries_to_infinity) return if_any(is_large, code, in_full);
+  return select(less(V(r.from.infinite_magnitude), fold(rank, low)), (high & r.to.sign) | r.on_nan[0], code);
 }
 
 /// `exponent` is the weight of the significand's last bit.
@@ -230,11 +250,11 @@ template <class V>
 V encode(const Recipe& r, const V& rank, const typename V::Mask& negative) {
   if (r.to.family == Family::integer) return select(negative, V(0) - rank, rank) & r.to.mask;
   const V kept = flushed(rank, r.to.flush_below);
-  if (r.to.family == Family::floating) return signed_code(r, kept, negative);
+  if (r.to.family == Family::floating) return signed_code<V>(r, kept, ones(negative));
   // Eight ranks at a time; within the codes for negative exponents, the binades run backwards.
   static constexpr std::array<std::uint8_t, 16> kGroupCode = {0x00, 0x7E, 0x76, 0x5C, 0x54, 0x38, 0x30, 0x18,
                                                               0x08, 0x10, 0x20, 0x28, 0x40, 0x48, 0x60, 0x68};
-  return signed_code(r, lookup(kGroupCode, kept >> 3 & 15) ^ (kept & 7), negative);
+  return signed_code<V>(r, lookup(kGroupCode, kept >> 3 & 15) ^ (kept & 7), ones(negative));
 }
 
 /// Any cast whose formats fit lanes of 32 or 64 bits.

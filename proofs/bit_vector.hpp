@@ -57,6 +57,10 @@ struct BitVector {
   friend std::pair<BitVector, BitVector> split(const BitVector& a, const BitVector& places) {
     return {a >> places, a << (BitVector(kBits) - places)};
   }
+  friend std::pair<BitVector, BitVector> scale(const BitVector& a, const BitVector& up) {
+    return {((a >> (BitVector(kBits - 2) - up)) + 1) >> 1, a << up};
+  }
+  friend BitVector excess(const BitVector& a, const BitVector& b) { return most(a - b, BitVector(0)); }
 
   friend BitVector leading_zeros(const BitVector& a) {
     BitVector count = kBits;

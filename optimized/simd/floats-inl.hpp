@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "core/ops/arithmetic.hpp"
-#include "optimized/simd/lanes-inl.hpp"
+#include "optimized/simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {

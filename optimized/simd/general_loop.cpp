@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "optimized/simd/general_loop.cpp"
 #include <hwy/foreach_target.h>
 
-#include "optimized/simd/lanes-inl.hpp"
+#include "optimized/simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
@@ -50,7 +50,7 @@ void resize(const std::byte* in, int in_bytes, std::byte* out, int out_bytes, st
 
 /// Narrower codes pass through a buffer of lanes, so that the core is not compiled for each pair of widths.
 template <class Lane, Family... kTo>
-void convert_all(const CastLoop& loop, const Elements& elements) {
+HWY_NOINLINE void convert_all(const CastLoop& loop, const Elements& elements) {
   constexpr int kBytes = sizeof(Lane);
   const auto bytes_for = [](std::uint64_t mask) {
     return static_cast<int>(std::bit_ceil((std::bit_width(mask) + 7U) / 8));
@@ -70,10 +70,39 @@ void convert_all(const CastLoop& loop, const Elements& elements) {
   }
 }
 
+/// Where the target has no mantissa, the source's exponent field is the rank. A chunk with an input at either
+/// end of the range is done again in full.
+template <class Lane>
+EXACTILE_LOOP void round_to_powers(const CastLoop& loop, const Elements& elements) {
+  using V = Lanes<Lane>;
+  Recipe r = loop.recipe;
+  r.threshold[1] = r.threshold[0];
+  const int mantissa_bits = r.from.mantissa_bits;
+  const std::int64_t offset = r.to.min_exponent - r.from.exponent_offset - mantissa_bits;
+  const std::int64_t lowest = std::max<std::int64_t>(offset, 1);
+  const std::int64_t highest =
+      std::min<std::int64_t>(offset + r.to.largest_rank[0], r.from.infinite_magnitude >> mantissa_bits) - 1;
+  for (std::size_t done = 0; done < elements.count; done += kChunk) {
+    const Elements chunk{elements.in + done * sizeof(Lane), elements.out + done,
+                         std::min(kChunk, elements.count - done)};
+    V outside = 0;
+    store_each<std::uint8_t>(chunk, [&, in = chunk.in](std::size_t i) {
+      const V input = load<Lane, Lane>(in + i * sizeof(Lane));
+      const V field = input >> mantissa_bits;
+      outside = outside | (field - lowest) | (V(highest) - field);
+      return chosen_rank<V>(r, {field - offset, input << (V::kBits - mantissa_bits)}, less(input, V(0)));
+    });
+    if (!hn::AllFalse(typename V::Tag{}, less(outside, V(0)).raw)) convert_all<Lane>(loop, chunk);
+  }
+}
+
 CastLoop choose_general_loop(const Cast& cast) {
   using enum Family;
   using std::uint32_t;
   const auto [path, lane_bits, r] = core_program(cast);
+  if (!r.to.has_zero && cast.to.bytes() == 1 && r.to.mantissa_bits == 0 &&
+      cast.from.specials == Specials::ieee && cast.from.bits == lane_bits && r.rounding < Rounding::hybrid)
+    return {lane_bits == 64 ? round_to_powers<std::uint64_t> : round_to_powers<uint32_t>, "powers", r};
   const bool is_usual = r.from.family == floating && r.from.flush_below == 0 && r.to.flush_below == 0 &&
                         r.from.lone_nan == 0 && r.to.has_zero && !r.to.wraps;
   CastLoop::Function run = lane_bits == 64 ? convert_all<std::uint64_t> : convert_all<uint32_t>;

@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "optimized/simd/instruction_loop.cpp"
 #include <hwy/foreach_target.h>
 
-#include "optimized/simd/lanes-inl.hpp"
+#include "optimized/simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "optimized/simd/integer_loop.cpp"
 #include <hwy/foreach_target.h>
 
-#include "optimized/simd/lanes-inl.hpp"
+#include "optimized/simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
@@ -25,42 +25,28 @@ auto constant(double value) {
   return hn::Set(hn::ScalableTag<Float>{}, static_cast<Float>(value));
 }
 
-/// Calls `vector(address)` for each vector of `In` elements, and stores what it gives as `Out`.
-template <class In, class Out, class Vector>
-void map_elements(const Elements& elements, Vector vector) {
-  using V = decltype(vector(elements.in));
-  const auto [in, out, count, random] = elements;
-  constexpr bool kByFours = 4 * V::kCount <= kCastBlock;
-  for (std::size_t i = 0; i < count; i += kByFours ? 4 * V::kCount : V::kCount) {
-    const auto at = [&, first = in + i * sizeof(In)](std::size_t k) {
-      return vector(first + k * V::kCount * sizeof(In));
-    };
-    kByFours ? store_four<Out>(at, out + i * sizeof(Out)) : store<Out>(at(0), out + i * sizeof(Out));
-  }
-}
-
-/// Flipping the sign bit puts the codes in the order of their values, from zero up.
-template <class In, class Out>
+/// Saturates or wraps. `Value` is the source's own type, or for one under 8 bits the byte with its sign.
+template <class Value, class Out>
 EXACTILE_LOOP void resize_integers(const CastLoop& loop, const Elements& elements) {
+  using In = hwy::MakeUnsigned<Value>;
   using Lane = std::conditional_t<sizeof(In) >= sizeof(Out), In, Out>;
   using V = Lanes<Lane>;
+  using Number = std::conditional_t<std::is_signed_v<Value>, hwy::MakeSigned<Lane>, Lane>;
   const Recipe::Source& from = loop.recipe.from;
   const Recipe::Target& to = loop.recipe.to;
-  const Code lowest = to.wraps ? 0 : from.sign - std::min(from.sign, to.largest_rank[1]);
-  const Code highest = to.wraps ? from.mask : from.sign + std::min(from.magnitude_mask, to.largest_rank[0]);
-  const auto run = [&, sign = V(from.sign), in_mask = V(from.mask), out_mask = V(to.mask)](auto clamp) {
-    map_elements<In, Out>(elements, [=](const std::byte* address) {
-      return (clamp((load<Lane, In>(address) & in_mask) ^ sign) - sign) & out_mask;
-    });
+  const V lowest = -(to.wraps ? from.sign : std::min(from.sign, to.largest_rank[1]));
+  const V highest = to.wraps ? from.magnitude_mask : std::min(from.magnitude_mask, to.largest_rank[0]);
+  const auto resized = [=, in = elements.in, mask = V(from.mask), sign = V(from.sign)](std::size_t i) {
+    V value = load<Lane, In>(in + i * sizeof(In));
+    if constexpr (sizeof(In) == 1) value = value & mask;
+    if constexpr (std::is_signed_v<Value> && (sizeof(In) == 1 || sizeof(In) < sizeof(Lane)))
+      value = (value ^ sign) - sign;
+    auto number = value.template as<Number>();
+    if constexpr (std::is_signed_v<Value>) number = hn::Max(number, lowest.template as<Number>());
+    if constexpr (sizeof(In) == sizeof(Lane)) number = hn::Min(number, highest.template as<Number>());
+    return V::from_bits(number);
   };
-  if (lowest == 0 && highest == from.mask) return run([](V ordered) { return ordered; });
-  run([low = V(lowest), high = V(highest)](V ordered) {
-    // Before AVX-512, 64-bit lanes have no minimum, and one test is cheaper than two emulated ones.
-    const auto clamped = [&] { return V(hn::Min(hn::Max(ordered.raw, low.raw), high.raw)); };
-    if constexpr (sizeof(Lane) == 8 && !kAvx512)
-      return if_any(above(ordered - low, high - low), ordered, clamped);
-    return clamped();
-  });
+  store_each<Out>(elements, resized, to.mask);
 }
 
 /// (`bits` - `bias`) · 2^`exponent`, for bits that fit the mantissa: they are written into that of a power of
@@ -74,6 +60,10 @@ auto from_whole(int exponent, Code bias) {
   return [=](V bits) { return hn::Sub((bits ^ pattern).template as<Float>(), offset); };
 }
 
+/// A sum with this has no bits below 1, so it rounds to nearest even, and its low bits are the integer's.
+template <class Float>
+constexpr double kShifter = 3.0 * (Code{1} << (kMantissaBits<Float> - 1));
+
 /// An integer as wide as the float is the sum of its two halves, which are exact.
 template <class In, class Float>
 EXACTILE_LOOP void integers_to_floats(const CastLoop& loop, const Elements& elements) {
@@ -81,29 +71,53 @@ EXACTILE_LOOP void integers_to_floats(const CastLoop& loop, const Elements& elem
   using Lane = V::Lane;
   const DefaultFloatMode mode;
   const Recipe::Source& from = loop.recipe.from;
+  const auto code_at = [in = elements.in](std::size_t i) { return load<Lane, In>(in + i * sizeof(In)); };
   if constexpr (sizeof(In) < sizeof(Float)) {
-    map_elements<In, Lane>(
-        elements, [value = from_whole<Float>(0, from.sign), mask = V(from.mask)](const std::byte* address) {
-          return V::from_bits(value(load<Lane, In>(address) & mask));
-        });
+    store_each<Lane>(elements,
+                     [=, value = from_whole<Float>(0, from.sign), mask = V(from.mask)](std::size_t i) {
+                       return V::from_bits(value(sizeof(In) == 1 ? code_at(i) & mask : code_at(i)));
+                     });
   } else {
     constexpr int kHalf = V::kBits / 2;
-    const auto run = [&, upper = from_whole<Float>(kHalf, from.sign >> kHalf),
-                      lower = from_whole<Float>(0, 0)](auto add) {
-      map_elements<In, Lane>(elements, [=](const std::byte* address) {
-        const V code = load<Lane, In>(address);
-        return V::from_bits(add(upper(code >> kHalf), lower(code & low_bits(kHalf))));
-      });
+    const Code small_bias = from.sign >> (V::kBits - kMantissaBits<Float>);
+    const auto small = from_whole<Float>(0, small_bias);
+    const auto upper = from_whole<Float>(kHalf, from.sign >> kHalf);
+    const auto lower = from_whole<Float>(0, 0);
+    const auto sum = [=](V code, auto add) {
+      return V::from_bits(add(upper(code >> kHalf), lower(code & low_bits(kHalf))));
     };
-    if (loop.recipe.rounding == Rounding::odd) return run([](auto a, auto b) { return add_to_odd(a, b); });
-    run([](auto a, auto b) { return hn::Add(a, b); });
+    if (loop.recipe.rounding != Rounding::odd)
+      return store_each<Lane>(elements, [=](std::size_t i) {
+        return sum(code_at(i), [](auto a, auto b) { return hn::Add(a, b); });
+      });
+    // Rounding to odd is dear, and most integers need no rounding.
+    store_each<Lane>(elements, [=](std::size_t i) {
+      const V code = code_at(i);
+      const V fits = low_bits(kMantissaBits<Float>);
+      return if_any(above(code + small_bias, fits), V::from_bits(small(code & fits)),
+                    [&] { return sum(code, [](auto a, auto b) { return add_to_odd(a, b); }); });
+    });
   }
 }
 
-/// To a whole number, in a mode other than nearest-even.
+/// Truncates to an integer as wide as the float, and saturates. `x` is not NaN.
+template <class Float, class Vector>
+BitsOf<Float> saturated(Vector x, bool is_signed) {
+  using V = BitsOf<Float>;
+  const auto as_signed = [](Vector y) {
+    return V::from_bits(hn::ConvertTo(hn::ScalableTag<hwy::MakeSigned<Float>>{}, y));
+  };
+  if (is_signed) return as_signed(x);
+  constexpr Code kTop = Code{1} << (V::kBits - 1);
+  const auto is_high = hn::Ge(x, constant<Float>(kTop));
+  const V rest =
+      as_signed(hn::Sub(hn::Max(x, constant<Float>(0)), hn::IfThenElseZero(is_high, constant<Float>(kTop))));
+  return rest | (V::from_bits(hn::VecFromMask(hn::ScalableTag<Float>{}, is_high)) & kTop);
+}
+
+/// To a whole number, up, down, or with ties away.
 template <class Float, class Vector>
 Vector rounded(Vector x, Rounding rounding) {
-  if (HWY_LIKELY(rounding == Rounding::toward_zero)) return hn::Trunc(x);
   if (rounding == Rounding::up) return hn::Ceil(x);
   if (rounding == Rounding::down) return hn::Floor(x);
   // With the float just under a half, only a tie or above carries.
@@ -111,45 +125,35 @@ Vector rounded(Vector x, Rounding rounding) {
   return hn::Trunc(hn::Add(x, hn::CopySign(under_a_half, x)));
 }
 
-/// Saturates, and gives 0 for NaN.
-template <class Float, class Out>
+/// Saturates, and gives 0 for NaN. Any `kRounding` but nearest-even and toward-zero stands for the recipe's.
+template <class Float, class Out, Rounding kRounding>
 EXACTILE_LOOP void floats_to_integers(const CastLoop& loop, const Elements& elements) {
   using V = BitsOf<Float>;
   using Lane = V::Lane;
+  using enum Rounding;
   const DefaultFloatMode mode;
-  const auto highest = constant<Float>(static_cast<double>(loop.recipe.to.largest_rank[0]));
-  const auto lowest = constant<Float>(-static_cast<double>(loop.recipe.to.largest_rank[1]));
-  const V mask = loop.recipe.to.mask;
-  const bool is_signed = loop.recipe.to.sign != 0;
-  const Rounding rounding = loop.recipe.rounding;
-  // A sum with this has no bits below 1, so it rounds to nearest even and leaves the integer in the low bits.
-  const double small = std::ldexp(1.0, kMantissaBits<Float> - 1);
-  const auto shifter = constant<Float>(3 * small);
-  map_elements<Lane, Out>(elements, [=](const std::byte* address) {
-    auto x = load<Lane, Lane>(address).template as<Float>();
-    x = hn::Max(hn::IfThenElseZero(hn::Eq(x, x), x), lowest);
-    if (rounding != Rounding::nearest_even) x = rounded<Float>(x, rounding);
-    if constexpr (sizeof(Out) < sizeof(Float)) {
-      return V::from_bits(hn::Add(hn::Min(x, highest), shifter)) & mask;
-    } else {
-      const auto in_full = [&] {
-        const auto as_signed = [](auto y) {
-          return V::from_bits(hn::ConvertTo(hn::ScalableTag<hwy::MakeSigned<Float>>{}, y));
-        };
-        const auto whole = rounding == Rounding::nearest_even ? hn::Round(x) : x;
-        if (is_signed) return as_signed(whole);
-        const auto top = constant<Float>(std::ldexp(1.0, V::kBits - 1));
-        const auto excess = hn::IfThenElseZero(hn::Ge(whole, top), top);
-        return as_signed(hn::Sub(whole, excess)) |
-               (V::from_bits(hn::VecFromMask(hn::ScalableTag<Float>{}, hn::Ge(whole, top)))
-                << (V::kBits - 1));
-      };
-      // Before AVX-512 there is no instruction for 64-bit lanes.
-      if constexpr (sizeof(Float) == 4 || kAvx512) return in_full();
-      return if_any(less(V::from_bits(constant<Float>(small - 1)), V::from_bits(hn::Abs(x))),
-                    V::from_bits(hn::Add(x, shifter)) - V::from_bits(shifter), in_full);
-    }
-  });
+  const Recipe::Target& to = loop.recipe.to;
+  const auto highest = constant<Float>(static_cast<double>(to.largest_rank[0]));
+  const auto lowest = constant<Float>(-static_cast<double>(to.largest_rank[1]));
+  const auto shifter = constant<Float>(kShifter<Float>);
+  const auto converted = [=, in = elements.in, is_signed = to.sign != 0,
+                          rounding = loop.recipe.rounding](std::size_t i) {
+    auto x = load<Lane, Lane>(in + i * sizeof(Float)).template as<Float>();
+    x = hn::IfThenElseZero(hn::Eq(x, x), x);
+    if constexpr (kRounding != nearest_even && kRounding != toward_zero) x = rounded<Float>(x, rounding);
+    const auto shifted = [&](auto y) {
+      return V::from_bits(hn::Add(kRounding == toward_zero ? hn::Trunc(y) : y, shifter));
+    };
+    const auto in_full = [&] {
+      return saturated<Float>(kRounding == nearest_even ? hn::Round(x) : x, is_signed);
+    };
+    if constexpr (sizeof(Out) < sizeof(Float)) return shifted(hn::Min(hn::Max(x, lowest), highest));
+    if constexpr (sizeof(Float) == 4 || kAvx512) return in_full();
+    // Before AVX-512 there is no instruction for 64-bit lanes.
+    const auto is_large = less(V::from_bits(constant<Float>(kShifter<Float> / 4)), V::from_bits(hn::Abs(x)));
+    return if_any(is_large, shifted(hn::Max(x, lowest)) - V::from_bits(shifter), in_full);
+  };
+  store_each<Out>(elements, converted, to.mask);
 }
 
 /// Calls `choose` with the float and the integer's storage, if the first is the CPU's and no narrower.
@@ -168,7 +172,9 @@ CastLoop::Function choose_function(const Cast& cast) {
   const auto& [from, to, policy] = cast;
   if (from.is_integer() && to.is_integer()) {
     return with_storage_type(from.bytes(), [&]<class In>(In) {
-      return with_storage_type(cast.to.bytes(), []<class Out>(Out) { return &resize_integers<In, Out>; });
+      return with_storage_type(cast.to.bytes(), [&]<class Out>(Out) {
+        return cast.from.is_signed ? &resize_integers<hwy::MakeSigned<In>, Out> : &resize_integers<In, Out>;
+      });
     });
   }
   if (from.is_integer() &&
@@ -180,8 +186,11 @@ CastLoop::Function choose_function(const Cast& cast) {
   usual.rounding = policy.rounding;
   if (!to.is_integer() || policy.rounding > Rounding::down || !policy.gives_the_bits_of(usual))
     return nullptr;
-  return with_types(from, to,
-                    []<class Float, class Out>(Float, Out) { return &floats_to_integers<Float, Out>; });
+  return with_types(from, to, [rounding = policy.rounding]<class Float, class Out>(Float, Out) {
+    if (rounding == Rounding::nearest_even) return &floats_to_integers<Float, Out, Rounding::nearest_even>;
+    if (rounding == Rounding::toward_zero) return &floats_to_integers<Float, Out, Rounding::toward_zero>;
+    return &floats_to_integers<Float, Out, Rounding::up>;
+  });
 }
 
 CastLoop choose_integer_loop(const Cast& cast) {

@@ -121,9 +121,11 @@ Lanes<T> is_nonzero(Lanes<T> a) {
   return hn::Min(a.raw, Lanes<T>(1).raw);
 }
 
+/// Were the rare way any less likely, g++ would set up its constants afresh on each visit.
 template <class T, class Rare>
 Lanes<T> if_any(LaneMask<T> mask, Lanes<T> usual, Rare rare) {
-  return HWY_LIKELY(hn::AllFalse(hn::ScalableTag<T>{}, mask.raw)) ? usual : rare();
+  return __builtin_expect_with_probability(hn::AllFalse(hn::ScalableTag<T>{}, mask.raw), 1, 0.7) ? usual
+                                                                                                 : rare();
 }
 
 /// Looks up every byte of `index`, each under 16.
@@ -153,16 +155,43 @@ inline Lanes<std::uint64_t> leading_zeros(Lanes<std::uint64_t> a) {
 }
 
 template <class T>
+Lanes<T> excess(Lanes<T> a, Lanes<T> b) {
+  if constexpr (sizeof(T) == 2)
+    return hn::SaturatedSub(a.raw, b.raw);
+  else
+    return most(a - b, Lanes<T>(0));
+}
+
+/// Before AVX-512, x86 has no 16-bit shift by lane, so it multiplies by a power of two from a table.
+template <class T>
+constexpr bool kShiftsByLane = sizeof(T) != 2 || !HWY_ARCH_X86 || kAvx512;
+
+inline Lanes<std::uint16_t> two_to_the(Lanes<std::uint16_t> exponent) {
+  using V = Lanes<std::uint16_t>;
+  if constexpr (kShiftsByLane<std::uint16_t>) return hn::Shl(V(1).raw, exponent.raw);
+  static constexpr std::array<std::uint8_t, 16> kPowers = {1, 2, 4, 8, 16, 32, 64, 128};
+  return lookup_bytes(kPowers, V(hn::Mul(exponent.raw, V(0x0101).raw)) ^ 0x0800);
+}
+
+template <class T>
 std::pair<Lanes<T>, Lanes<T>> split(Lanes<T> a, Lanes<T> places) {
-  if constexpr (sizeof(T) == 2 && HWY_ARCH_X86 && (kAvx2 || !kAvx2OrLater)) {
-    // Before AVX-512 there is no 16-bit shift by lane. Both halves of a · 2^(16 - places) do the same.
-    static constexpr std::array<std::uint8_t, 16> kPowers = {1, 0,   0,  0,  0,  0, 0, 0,
-                                                             0, 128, 64, 32, 16, 8, 4, 2};
-    const Lanes<T> factor =
-        lookup_bytes(kPowers, Lanes<T>(hn::Mul(places.raw, Lanes<T>(0x0101).raw)) ^ 0x0800);
-    return {hn::MulHigh(a.raw, factor.raw), hn::Mul(a.raw, factor.raw)};
+  const Lanes<T> up = Lanes<T>(Lanes<T>::kBits) - places;
+  if constexpr (kShiftsByLane<T>) {
+    return {hn::Shr(a.raw, places.raw), hn::Shl(a.raw, up.raw)};
   } else {
-    return {hn::Shr(a.raw, places.raw), hn::Shl(a.raw, (Lanes<T>(Lanes<T>::kBits) - places).raw)};
+    const Lanes<T> factor = two_to_the(up);
+    return {hn::MulHigh(a.raw, factor.raw), hn::Mul(a.raw, factor.raw)};
+  }
+}
+
+template <class T>
+std::pair<Lanes<T>, Lanes<T>> scale(Lanes<T> a, Lanes<T> up) {
+  using V = Lanes<T>;
+  if constexpr (sizeof(T) == 2) {
+    const V factor = two_to_the(up);
+    return {V::from_bits(hn::MulFixedPoint15(a.as_signed(), factor.as_signed())), hn::Mul(a.raw, factor.raw)};
+  } else {
+    return {(V(hn::Shr(a.raw, (V(V::kBits - 2) - up).raw)) + 1) >> 1, hn::Shl(a.raw, up.raw)};
   }
 }
 
@@ -180,79 +209,6 @@ Vector add_to_odd(Vector a, Vector b) {
   const V truncated = bits + ones(less(bits ^ V::from_bits(error), V(0)));
   return hn::IfThenElse(hn::Gt(hn::Abs(error), hn::Zero(Tag{})), hn::BitCast(Tag{}, (truncated | 1).raw),
                         sum);
-}
-
-/// Asks early for what a streaming loop will soon read. A prefetch never faults, so it may pass the end.
-inline void prefetch(const std::byte* address) {
-  constexpr std::ptrdiff_t kAhead = 2048;
-  __builtin_prefetch(address + kAhead);
-}
-
-/// Loads a lane's worth of `Stored` elements, zero-extended. Addresses need no alignment.
-template <class T, class Stored>
-Lanes<T> load(const void* address) {
-  using Tag = hn::ScalableTag<T>;
-  const auto stored = hn::LoadU(hn::Rebind<Stored, Tag>{}, static_cast<const Stored*>(address));
-  if constexpr (sizeof(Stored) == sizeof(T)) {
-    return stored;
-  } else if constexpr (sizeof(T) == 8 && sizeof(Stored) < 4) {
-    return hn::PromoteTo(Tag{}, hn::PromoteTo(hn::Rebind<std::uint32_t, Tag>{}, stored));
-  } else {
-    return hn::PromoteTo(Tag{}, stored);
-  }
-}
-
-/// Stores the low bits of each lane.
-template <class Stored, class T>
-void store(Lanes<T> value, void* address) {
-  const hn::Rebind<Stored, hn::ScalableTag<T>> stored;
-  if constexpr (sizeof(Stored) == sizeof(T)) {
-    hn::StoreU(value.raw, stored, static_cast<Stored*>(address));
-  } else {
-    hn::StoreU(hn::TruncateTo(stored, value.raw), stored, static_cast<Stored*>(address));
-  }
-}
-
-/// The 32-bit permutation for a vector whose blocks each hold a piece of every one of `kSources` vectors.
-template <std::size_t kSources>
-auto in_order() {
-  constexpr std::size_t kCount = Lanes<std::uint32_t>::kCount;
-  static constexpr auto kIndices = [] {
-    constexpr std::size_t kPiece = 4 / kSources;
-    constexpr std::size_t kPerSource = kCount / kSources;
-    std::array<std::int32_t, kCount> indices{};
-    for (std::size_t i = 0; i < kCount; ++i) {
-      indices[i] =
-          static_cast<std::int32_t>(i % kPerSource / kPiece * 4 + i / kPerSource * kPiece + i % kPiece);
-    }
-    return indices;
-  }();
-  return hn::SetTableIndices(hn::ScalableTag<std::uint32_t>{}, kIndices.data());
-}
-
-/// The low bytes of four vectors' lanes, in order. The lanes' other bits must be `rest`.
-inline Lanes<std::uint8_t> low_bytes(const std::array<Lanes<std::uint32_t>, 4>& v, std::uint32_t rest = 0) {
-  static constexpr std::array<std::uint8_t, 16> kTransposed = {0, 4, 8,  12, 1, 5, 9,  13,
-                                                               2, 6, 10, 14, 3, 7, 11, 15};
-  const hn::ScalableTag<std::uint8_t> bytes;
-  const auto mixed = (v[0] ^ v[1] << 8) ^ (v[2] << 16 ^ v[3] << 24) ^ (rest ^ rest << 8 ^ rest << 16);
-  const auto sorted =
-      hn::TableLookupBytes(mixed.as<std::uint8_t>(), hn::LoadDup128(bytes, kTransposed.data()));
-  return hn::BitCast(bytes,
-                     hn::TableLookupLanes(hn::BitCast(Lanes<std::uint32_t>::Tag{}, sorted), in_order<4>()));
-}
-
-/// Stores vectors 0 to 3, whose lanes must fit `Stored`. From 32 bits to bytes that takes one permutation,
-/// not four.
-template <class Stored, class Vector>
-void store_four(Vector vector, std::byte* out) {
-  using V = decltype(vector(0));
-  if constexpr (sizeof(Stored) == 1 && V::kBits == 32) {
-    store<Stored>(low_bytes({vector(0), vector(1), vector(2), vector(3)}), out);
-  } else {
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < 4; ++k) store<Stored>(vector(k), out + k * V::kCount * sizeof(Stored));
-  }
 }
 
 }  // namespace exactile::HWY_NAMESPACE

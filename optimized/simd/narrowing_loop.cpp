@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "optimized/simd/narrowing_loop.cpp"
 #include <hwy/foreach_target.h>
 
-#include "optimized/simd/lanes-inl.hpp"
+#include "optimized/simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
@@ -16,117 +16,112 @@ using std::uint64_t;
 using std::uint8_t;
 using Words = Lanes<uint16_t>;
 
+/// With these as constants, the compiler drops the core's other branches.
+template <bool kUsual>
+Recipe recipe_of(const CastLoop& loop) {
+  Recipe recipe = loop.recipe;
+  recipe.narrows_to_even = kUsual;
+  if (kUsual) recipe.to.flush_below = 0;
+  return recipe;
+}
+
 template <class T>
-struct SplitWords {
+struct Halves {
   Lanes<T> high;
   Lanes<T> low;
 };
 
-/// The halves of two vectors of 32-bit elements. No shuffle leaves its 128-bit block, so each block of the
-/// result holds four elements of the first vector and then four of the second; `in_order` undoes that.
-SplitWords<uint16_t> load_halves(const std::byte* in) {
-  static constexpr std::array<uint8_t, 16> kLowsThenHighs = {0, 1, 4, 5, 8,  9,  12, 13,
-                                                             2, 3, 6, 7, 10, 11, 14, 15};
-  const hn::ScalableTag<uint8_t> bytes;
-  const hn::ScalableTag<uint64_t> quads;
-  const auto sorted = [&](const std::byte* address) {
-    return hn::BitCast(quads, hn::TableLookupBytes(load<uint8_t, uint8_t>(address).raw,
-                                                   hn::LoadDup128(bytes, kLowsThenHighs.data())));
-  };
-  const auto first = sorted(in);
-  const auto second = sorted(in + Lanes<uint8_t>::kCount);
-  return {Words::from_bits(hn::InterleaveUpper(quads, first, second)),
-          Words::from_bits(hn::InterleaveLower(quads, first, second))};
+/// The halves of two vectors of elements twice as wide as T.
+template <class T>
+Halves<T> load_halves(const std::byte* in) {
+  prefetch(in);
+  const Lanes<T> first = load<T, T>(in);
+  const Lanes<T> second = load<T, T>(in + Lanes<uint8_t>::kCount);
+  if constexpr (kAvx2 && sizeof(T) == 2) {
+    // No shuffle leaves its block, so each holds four elements of one vector and then four of the other.
+    static constexpr std::array<uint8_t, 16> kLowsThenHighs = {0, 1, 4, 5, 8,  9,  12, 13,
+                                                               2, 3, 6, 7, 10, 11, 14, 15};
+    const auto a = shuffled(first, kLowsThenHighs).template as<uint64_t>();
+    const auto b = shuffled(second, kLowsThenHighs).template as<uint64_t>();
+    const hn::ScalableTag<uint64_t> quads;
+    return {Words::from_bits(hn::InterleaveUpper(quads, a, b)),
+            Words::from_bits(hn::InterleaveLower(quads, a, b))};
+  } else {
+    const hn::ScalableTag<T> tag;
+    return {hn::ConcatOdd(tag, second.raw, first.raw), hn::ConcatEven(tag, second.raw, first.raw)};
+  }
 }
 
-template <class Order>
-void store_permuted(Words words, Order order, std::byte* out) {
-  store<uint32_t>(Lanes<uint32_t>(hn::TableLookupLanes(words.as<uint32_t>(), order)), out);
+/// Undoes the order that `load_halves` leaves on AVX2.
+template <class T>
+Lanes<T> straightened(Lanes<T> codes) {
+  if constexpr (!kAvx2 || sizeof(T) != 2) return codes;
+  return Lanes<T>::from_bits(hn::TableLookupLanes(codes.template as<uint32_t>(), in_order<2>()));
 }
 
-/// 16- and 32-bit floats to one byte, in 16-bit lanes.
-template <class In>
-EXACTILE_LOOP void narrow_to_bytes(const CastLoop& loop, const Elements& elements) {
-  static constexpr std::array<uint8_t, 16> kEvensThenOdds = {0, 2, 4, 6, 8, 10, 12, 14,
-                                                             1, 3, 5, 7, 9, 11, 13, 15};
-  const Recipe recipe = loop.recipe;
-  const auto order = in_order<sizeof(In)>();
-  const auto codes_at = [&](const std::byte* address) {
-    prefetch(address);
-    if constexpr (sizeof(In) == 2) {
-      return narrow(recipe, load<uint16_t, uint16_t>(address));
+template <class In, class Lane, class Out, bool kUsual>
+EXACTILE_LOOP void narrow_all(const CastLoop& loop, const Elements& elements) {
+  store_each<Out>(elements, [recipe = recipe_of<kUsual>(loop), in = elements.in](std::size_t i) {
+    if constexpr (sizeof(In) == sizeof(Lane)) {
+      return narrow(recipe, load<Lane, In>(in + i * sizeof(In)));
     } else {
-      const auto [high, low] = load_halves(address);
-      return narrow(recipe, fold(high, low));
+      const auto [high, low] = load_halves<Lane>(in + i * sizeof(In));
+      return straightened(narrow(recipe, fold(high, low)));
     }
-  };
-  const auto [in, out, count, random] = elements;
-  for (std::size_t i = 0; i < count; i += 2 * Words::kCount) {
-    const Words paired = codes_at(in + i * sizeof(In)) | codes_at(in + (i + Words::kCount) * sizeof(In)) << 8;
-    const auto shuffle = hn::LoadDup128(hn::ScalableTag<uint8_t>{}, kEvensThenOdds.data());
-    store_permuted(Words::from_bits(hn::TableLookupBytes(paired.as<uint8_t>(), shuffle)), order, out + i);
-  }
+  });
 }
 
+template <bool kUsual>
 EXACTILE_LOOP void halve_all(const CastLoop& loop, const Elements& elements) {
-  const Recipe recipe = loop.recipe;
-  const auto order = in_order<2>();
-  const auto [in, out, count, random] = elements;
-#pragma GCC unroll 2
-  for (std::size_t i = 0; i < count; i += Words::kCount) {
-    prefetch(in + 4 * i);
-    const auto [high, low] = load_halves(in + 4 * i);
-    store_permuted(halve(recipe, high, low), order, out + 2 * i);
+  Recipe recipe = loop.recipe;
+  if (kUsual) {
+    recipe.threshold = {0x8000, 0x8000};
+    recipe.to.flush_below = recipe.to.drops_zero_sign = false;
+    recipe.carries_to_infinity = true;
   }
+  store_each<uint16_t>(elements, [recipe, in = elements.in](std::size_t i) {
+    const auto [high, low] = load_halves<uint16_t>(in + 4 * i);
+    return straightened(halve(recipe, high, low));
+  });
 }
 
 template <class Out>
 EXACTILE_LOOP void narrow_all_at_random(const CastLoop& loop, const Elements& elements) {
-  const Recipe recipe = loop.recipe;
-  const auto [in, out, count, random] = elements;
-  for (std::size_t i = 0; i < count; i += Lanes<uint32_t>::kCount) {
-    store<Out>(
-        narrow_at_random(recipe, load<uint32_t, uint32_t>(in + 4 * i), load<uint32_t, uint32_t>(random + i)),
-        out + i * sizeof(Out));
-  }
+  store_each<Out>(elements,
+                  [recipe = loop.recipe, in = elements.in, random = elements.random](std::size_t i) {
+                    return narrow_at_random(recipe, load<uint32_t, uint32_t>(in + 4 * i),
+                                            load<uint32_t, uint32_t>(random + i));
+                  });
 }
 
-/// float64 to 16 bits or fewer, in 32-bit lanes.
-template <class Out>
-EXACTILE_LOOP void fold_and_narrow(const CastLoop& loop, const Elements& elements) {
-  using V = Lanes<uint32_t>;
-  const Recipe recipe = loop.recipe;
-  const auto [in, out, count, random] = elements;
-  for (std::size_t i = 0; i < count; i += V::kCount) {
-    const auto first = load<uint32_t, uint32_t>(in + 8 * i).raw;
-    const auto second = load<uint32_t, uint32_t>(in + 8 * i + 4 * V::kCount).raw;
-    const V input = fold<V>(hn::ConcatOdd(V::Tag{}, second, first), hn::ConcatEven(V::Tag{}, second, first));
-    store<Out>(narrow(recipe, input), out + i * sizeof(Out));
-  }
+template <class In, class Lane, class Out>
+CastLoop::Function narrow_all_for(const Recipe& recipe) {
+  return recipe.narrows_to_even ? narrow_all<In, Lane, Out, true> : narrow_all<In, Lane, Out, false>;
 }
 
-template <class In, class Out>
-EXACTILE_LOOP void narrow_all(const CastLoop& loop, const Elements& elements) {
-  const Recipe recipe = loop.recipe;
-  const auto [in, out, count, random] = elements;
-  for (std::size_t i = 0; i < count; i += Lanes<In>::kCount) {
-    store<Out>(narrow(recipe, load<In, In>(in + i * sizeof(In))), out + i * sizeof(Out));
+CastLoop::Function choose_function(const CoreProgram& program, bool to_bytes) {
+  const auto& [path, lane_bits, r] = program;
+  if (path == CorePath::halve) {
+    const bool is_usual = r.rounding == Rounding::nearest_even && r.carries_to_infinity &&
+                          r.to.flush_below == 0 && !r.to.drops_zero_sign;
+    return is_usual ? halve_all<true> : halve_all<false>;
   }
+  if (path == CorePath::fold && lane_bits == 16) return narrow_all_for<uint32_t, uint16_t, uint8_t>(r);
+  if (path == CorePath::fold)
+    return to_bytes ? narrow_all_for<uint64_t, uint32_t, uint8_t>(r)
+                    : narrow_all_for<uint64_t, uint32_t, uint16_t>(r);
+  if (r.rounding == Rounding::stochastic)
+    return to_bytes ? narrow_all_at_random<uint8_t> : narrow_all_at_random<uint16_t>;
+  if (lane_bits == 16) return narrow_all_for<uint16_t, uint16_t, uint8_t>(r);
+  return lane_bits == 32 ? narrow_all_for<uint32_t, uint32_t, uint16_t>(r)
+                         : narrow_all_for<uint64_t, uint64_t, uint32_t>(r);
 }
 
 CastLoop choose_narrowing_loop(const Cast& cast) {
-  const auto [path, lane_bits, recipe] = core_program(cast);
-  if (path == CorePath::halve) return {halve_all, "halve", recipe};
-  if (path == CorePath::fold && lane_bits == 16) return {narrow_to_bytes<uint32_t>, "fold", recipe};
-  if (path == CorePath::fold)
-    return {cast.to.bytes() == 1 ? fold_and_narrow<uint8_t> : fold_and_narrow<uint16_t>, "fold", recipe};
-  if (path == CorePath::general) return {};
-  if (recipe.rounding == Rounding::stochastic)
-    return {cast.to.bytes() == 1 ? narrow_all_at_random<uint8_t> : narrow_all_at_random<uint16_t>, "narrow",
-            recipe};
-  if (lane_bits == 16) return {narrow_to_bytes<uint16_t>, "narrow", recipe};
-  return {lane_bits == 32 ? narrow_all<uint32_t, uint16_t> : narrow_all<uint64_t, uint32_t>, "narrow",
-          recipe};
+  const CoreProgram program = core_program(cast);
+  if (program.path == CorePath::general) return {};
+  const std::string_view path = names_of(program.path)[static_cast<std::size_t>(program.path)];
+  return {choose_function(program, cast.to.bytes() == 1), path.data(), program.recipe};
 }
 
 }  // namespace

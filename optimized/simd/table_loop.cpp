@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "optimized/simd/table_loop.cpp"
 #include <hwy/foreach_target.h>
 
-#include "optimized/simd/lanes-inl.hpp"
+#include "optimized/simd/memory-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
@@ -58,33 +58,76 @@ EXACTILE_LOOP void look_up_all(const CastLoop& loop, const Elements& elements) {
   }
 }
 
-/// To float32: moves each code's fields into a float16, which the CPU widens, and then corrects the bias.
+/// Moves each code's fields into a float16, which the CPU widens, and then corrects the bias. The result is
+/// a float32 or its top half; or, if `kIsHalf`, a float16 again.
+template <class Out, bool kIsHalf = false>
 EXACTILE_LOOP void widen_as_halves(const CastLoop& loop, const Elements& elements) {
   using Words = Lanes<std::uint16_t>;
   const hn::ScalableTag<float> floats;
   const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
+  const hn::Half<Words::Tag> part;
   const Recipe::Source from = loop.recipe.from;
-  const int to_sign = 16 - static_cast<int>(std::bit_width(from.mask));
-  const Words lone_nan = from.lone_nan == 0 ? ~Code{0} : from.lone_nan;
+  const int bits = static_cast<int>(std::bit_width(from.mask));
   const DefaultFloatMode mode;
-  const auto factor =
-      hn::Set(floats, std::ldexp(1.0F, static_cast<int>(from.exponent_offset) + from.mantissa_bits + 15));
-  const Words nan_above = std::min(from.nan_above_magnitude, from.mask);
+  const float rebias = std::ldexp(1.0F, static_cast<int>(from.exponent_offset) + from.mantissa_bits + 15);
+  const auto factor = hn::Set(floats, rebias);
+  const int to_sign = 16 - bits;
+  const int to_place = 5 - (bits - 1 - from.mantissa_bits);
+  const Words kept = 0x8000 | from.magnitude_mask << (10 - from.mantissa_bits);
+  // With these bits flipped and then kept, the NaNs of any kind are the greatest codes.
+  const bool is_lone = from.lone_nan != 0;
+  const Words flipped = is_lone ? from.magnitude_mask : 0;
+  const Words tested = is_lone ? from.mask : from.magnitude_mask;
+  const Words nan_above = is_lone ? from.mask - 1 : std::min(from.nan_above_magnitude, from.mask);
+  const Words nan_sign = is_lone ? 0 : 0x8000;
   const auto [in, out, count, random] = elements;
   for (std::size_t i = 0; i < count; i += Words::kCount) {
     const Words code = load<std::uint16_t, std::uint8_t>(in + i);
-    const Words magnitude = code & from.magnitude_mask;
-    const Words body =
-        select(less(nan_above, magnitude), Words(0x7E00), magnitude << (10 - from.mantissa_bits));
-    const Words half = select(code == lone_nan, Words(0x7E00), body | ((code << to_sign) & 0x8000));
-    const hn::Half<Words::Tag> part;
-    auto* values = reinterpret_cast<float*>(out) + i;
+    const Words plain = Words::from_bits(hn::ShiftRightSame((code << to_sign).as_signed(), to_place)) & kept;
+    const auto is_nan = less(nan_above, (code ^ flipped) & tested);
+    const Words half =
+        if_any(is_nan, plain, [&] { return select(is_nan, (plain & nan_sign) | 0x7E00, plain); });
     const auto widened = [&](auto some) {
       return hn::Mul(hn::PromoteTo(floats, hn::BitCast(halves, some)), factor);
     };
-    hn::StoreU(widened(hn::LowerHalf(part, half.raw)), floats, values);
-    hn::StoreU(widened(hn::UpperHalf(part, half.raw)), floats, values + Words::kCount / 2);
+    const auto lower = widened(hn::LowerHalf(part, half.raw));
+    const auto upper = widened(hn::UpperHalf(part, half.raw));
+    std::byte* to = out + i * sizeof(Out);
+    if constexpr (sizeof(Out) == 4) {
+      hn::StoreU(lower, floats, reinterpret_cast<float*>(to));
+      hn::StoreU(upper, floats, reinterpret_cast<float*>(to) + Words::kCount / 2);
+    } else if constexpr (!kIsHalf) {
+      store<Out>(Words(hn::ConcatOdd(Words::Tag{}, Words::from_bits(upper).raw, Words::from_bits(lower).raw)),
+                 to);
+    } else if (rebias == 1) {
+      store<Out>(half, to);
+    } else {
+      hn::StoreU(hn::DemoteTo(halves, lower), halves, reinterpret_cast<hwy::float16_t*>(to));
+      hn::StoreU(hn::DemoteTo(halves, upper), halves,
+                 reinterpret_cast<hwy::float16_t*>(to) + Words::kCount / 2);
+    }
   }
+}
+
+/// E8M0's code is float32's exponent field, but at both ends.
+EXACTILE_LOOP void widen_exponents(const CastLoop& /*loop*/, const Elements& elements) {
+  using V = Lanes<std::uint32_t>;
+  store_each<std::uint32_t>(elements, [in = elements.in](std::size_t i) {
+    const V code = load<std::uint32_t, std::uint8_t>(in + i);
+    return select(code == 0xFF, V(0x7FC00000), most(code << 23, V(1 << 22)));
+  });
+}
+
+/// A loop that may well give a float's results by arithmetic, which is faster than a table of two bytes.
+CastLoop::Function likely_widening(const Cast& cast) {
+  const auto& [from, to, policy] = cast;
+  if (!from.has_zero) return to.bytes() == 4 ? widen_exponents : nullptr;
+  if (!kAvx2OrLater || from.family != Family::floating || from.bits <= 4 || !from.is_signed ||
+      from.bits - from.mantissa_bits > 6)
+    return nullptr;
+  if (to.bytes() == 2)
+    return to.name == "float16" ? widen_as_halves<std::uint16_t, true> : widen_as_halves<std::uint16_t>;
+  return to.bytes() == 4 ? widen_as_halves<std::uint32_t> : nullptr;
 }
 
 CastLoop choose_table_loop(const Cast& cast, const SimdTarget& target) {
@@ -96,15 +139,16 @@ CastLoop choose_table_loop(const Cast& cast, const SimdTarget& target) {
   loop.run(loop, {codes.data(), results.data(), codes.size()});
 
   // That way serves only some formats and policies, so it is tried on every code.
-  if (kAvx2OrLater && cast.to.name == "float32" && cast.from.family == Family::floating &&
-      cast.from.bits > 4) {
-    std::array<std::byte, 256 * sizeof(float)> widened{};
-    widen_as_halves(loop, {codes.data(), widened.data(), codes.size()});
-    if (std::memcmp(widened.data(), results.data(), widened.size()) == 0)
-      return {widen_as_halves, "halves", loop.recipe};
-  }
-
   const int bytes = cast.to.bytes();
+  if (const CastLoop::Function widen = likely_widening(cast)) {
+    std::array<std::byte, 256 * sizeof(float)> widened{};
+    widen(loop, {codes.data(), widened.data(), codes.size()});
+    if (std::memcmp(widened.data(), results.data(), codes.size() * bytes) == 0)
+      return {widen, "widen", loop.recipe};
+  }
+  // The way through float32 is faster than sixteen rows of two bytes.
+  if (cast.from.is_integer() && cast.from.bits == 8 && bytes > 1) return {};
+
   const auto top_aligned = [&](std::size_t code) {
     return load_code(results.data(), code, bytes) << (64 - 8 * bytes);
   };

@@ -84,7 +84,8 @@ TEST(Converter, EqualsTheReferenceUnderAnyPolicy) {
 TEST(Converter, TakesTheFastLoops) {
   const std::vector<std::array<const char*, 3>> paths = {
       {"f32", "e4m3fn", "fold"},        {"f64", "f16", "fold"},          {"bf16", "e5m2", "narrow"},
-      {"f32", "bf16", "halve"},         {"e4m3fn", "bf16", "table"},     {"int16", "bf16", "halve"},
+      {"f32", "bf16", "halve"},         {"e4m3fn", "bf16", "widen"},     {"e4m3fn", "e5m2", "table"},
+      {"f64", "e8m0fnu", "powers"},     {"int64", "f32", "instruction"}, {"int16", "bf16", "halve"},
       {"int32", "int8", "instruction"}, {"bf16", "int8", "instruction"}, {"f32", "f64", "instruction"}};
   for (const auto& [from, to, path] : paths)
     EXPECT_STREQ(Converter(make_conversion(from, to)).path(), path) << from << " to " << to;
