@@ -96,11 +96,11 @@ def scatter(size: int, steps: int) -> Work:
     updates = bell((size // (128 * steps * heads), heads, steps, 128), BFLOAT16)
     var = aligned((*updates.shape[:2], steps + 8, 128), np.int8)
     scales, zero_points = (np.abs(bell(128)) / 16 + 0.02).astype(BFLOAT16), bell(128, BFLOAT16)
-    cache, x, s, z = as_tensor(var), as_tensor(updates), as_tensor(scales).float(), as_tensor(zero_points).float()
+    cache, x = as_tensor(var)[:, :, :steps], as_tensor(updates)
+    s, z = as_tensor(scales).float(), as_tensor(zero_points).float()
 
     def with_torch() -> Any:
-        cache[:, :, :steps] = x.float().div_(s).add_(z).round_().clamp_(-128, 127)
-        return cache
+        return cache.copy_(x.float().div_(s).add_(z).round_().clamp_(-128, 127))
 
     keys = {"updates": updates, "var": var, "indices": np.zeros(len(var), np.int32)}
     return Work({**keys, "scales": scales, "zero_points": zero_points}, composed("PyTorch", size, with_torch), True)
@@ -215,16 +215,16 @@ def op_case(name: str, op: str, work: Callable[[int], Work], size: int) -> Case:
 
     source = next(iter(keys.values()))
     # The scatter leaves most of its output alone.
-    target = aligned(source.size, np.int8) if "var" in keys else outputs["out"]
+    written = outputs["out"][:, :, : source.shape[2]] if "var" in keys else outputs["out"]
     return Case(
         name,
         size,
         partial(call.run, [span(keys[key]) for key in sorted(tensors)], [*map(span, outputs.values())]),
         lambda: exactile.run(op, out=outputs, **keys),
-        outputs["out"],
+        written,
         is_right,
         peers,
-        [only_move(source, target), *[only_divide(size)] * divides],
+        [only_move(source, written if written.flags.c_contiguous else copied(written)), *[only_divide(size)] * divides],
     )
 
 

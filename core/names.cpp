@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/error.hpp"
 
 namespace exactile {
 
 bool same_name(std::string_view a, std::string_view b) {
-  const auto fold = [](unsigned char c) { return c == '_' ? '-' : std::tolower(c); };
+  const auto fold = [](unsigned char c) {
+    return c == '_' ? '-' : c + (c >= 'A' && c <= 'Z' ? 'a' - 'A' : 0);
+  };
   return std::ranges::equal(a, b, {}, fold, fold);
 }
 

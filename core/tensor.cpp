@@ -14,7 +14,7 @@ std::int64_t element_count(const Shape& shape) {
   bool empty = false;
   for (const std::int64_t extent : shape) {
     if (extent < 0) throw InputError("shape {} has a negative extent", to_string(shape));
-    if (extent > kMaxElements / nonzero_product) {
+    if (static_cast<double>(extent) * static_cast<double>(nonzero_product) > kMaxElements) {
       throw InputError("shape {} is past the limit of 2^48 elements", to_string(shape));
     }
     empty = empty || extent == 0;

@@ -96,6 +96,8 @@ void set_specials(Recipe& recipe, const Cast& cast, int lane_bits) {
   }
   if (!from.has_negative_zero()) recipe.on_nan[1] = recipe.on_nan[0];
 
+  recipe.carries_to_infinity =
+      policy.overflow == OnOverflow::ieee && policy.infinity == OnInfinity::keep && policy.nan == OnNan::nan;
   recipe.on_zero = policy.zero == OnZero::smallest ? 0 : nan[0];
   recipe.on_underflow = policy.underflow == OnUnderflow::smallest ? 0 : nan[0];
   recipe.overflows_unrounded = !to.has_zero && policy.overflow == OnOverflow::nan;
@@ -112,8 +114,6 @@ void set_narrowing(Recipe& recipe, const Cast& cast) {
   recipe.narrows_to_even = policy.rounding == Rounding::nearest_even &&
                            policy.subnormals == Subnormals::keep &&
                            static_cast<int>(recipe.target_lowest_field) + dropped_bits >= from.bits - 1;
-  recipe.carries_to_infinity =
-      policy.overflow == OnOverflow::ieee && policy.infinity == OnInfinity::keep && policy.nan == OnNan::nan;
 }
 
 /// Float to float, dropping bits in every binade.

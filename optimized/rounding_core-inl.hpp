@@ -163,8 +163,11 @@ V halve(const Recipe& r, const V& high, const V& low) {
   if (r.to.flush_below != 0 || r.to.drops_zero_sign) return in_full();
   // Short of a NaN no carry reaches the sign, so it can stay in place.
   const V code = chosen_rank<V>(r, {high, low}, negative);
-  if (!r.carries_to_infinity) return if_any(is_large, code, in_full);
-  return select(less(V(r.from.infinite_magnitude), fold(rank, low)), (high & r.to.sign) | r.on_nan[0], code);
+  return if_any(is_large, code, [&] {
+    if (!r.carries_to_infinity) return in_full();
+    return select(less(V(r.from.infinite_magnitude), fold(rank, low)), (high & r.to.sign) | r.on_nan[0],
+                  code);
+  });
 }
 
 /// `exponent` is the weight of the significand's last bit.

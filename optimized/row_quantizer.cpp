@@ -1,6 +1,7 @@
 #include "optimized/row_quantizer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace exactile {
 namespace {
@@ -17,9 +18,10 @@ Converter widener(const TensorView& tensor, const Cast& quantization, const Simd
 RowQuantizer::RowQuantizer(const Scatter& op, const SimdTarget& target)
     : target_(target),
       rule_{op.in.updates.format.name == "bfloat16", op.in.reciprocal_scale,
-            flushes_division(op.in.arithmetic)},
-      widen_scales_(widener(op.in.scales, op.quantization, target)),
-      narrow_(op.quantization, target) {
+            flushes_division(op.in.arithmetic),
+            op.quantization.to.is_integer() ? &op.quantization.to : nullptr},
+      widen_scales_(widener(op.in.scales, op.quantization, target)) {
+  if (rule_.integer == nullptr) narrow_.emplace(op.quantization, target);
   if (op.has_zero_points && op.in.zero_points)
     widen_zero_points_ = widener(*op.in.zero_points, op.quantization, target);
 }
@@ -40,25 +42,34 @@ void RowQuantizer::widen(const std::byte* scales, const std::byte* zero_points, 
 void RowQuantizer::operator()(const Channels& channels, std::int64_t rows, const std::byte* in,
                               std::int64_t in_pitch, std::byte* out, std::int64_t out_pitch) const {
   const std::int64_t columns = channels.columns;
-  const bool is_dense = in_pitch == columns && out_pitch == columns;
-  const std::int64_t rows_at_once = is_dense && rows > 1 ? std::max<std::int64_t>(kChunk / columns, 1) : 1;
+  // The channels of narrow rows are repeated, so that many rows pass as one and fill whole vectors.
+  const bool joins_rows = columns < kNarrowRow && in_pitch == columns && out_pitch == columns;
+  const std::int64_t rows_at_once = std::max<std::int64_t>(kChunk / columns, 1);
   for (std::int64_t row = 0; row < rows; row += rows_at_once) {
     for (std::int64_t column = 0; column < columns; column += kChunk) {
-      run(channels, column, std::min(kChunk, columns - column), std::min(rows_at_once, rows - row),
-          in + 2 * (row * in_pitch + column), out + row * out_pitch + column);
+      simd::ChannelRows part{std::min(rows_at_once, rows - row), std::min(kChunk, columns - column),
+                             in + 2 * (row * in_pitch + column), in_pitch,
+                             out + row * out_pitch + column,     out_pitch};
+      if (joins_rows) part.columns *= std::exchange(part.rows, 1);
+      run(channels, column, part);
     }
   }
 }
 
-void RowQuantizer::run(const Channels& channels, std::int64_t first_column, std::int64_t columns,
-                       std::int64_t rows, const std::byte* in, std::byte* out) const {
-  alignas(64) std::array<std::byte, kChunk * sizeof(float)> values;
-  const std::int64_t count = rows * columns;
+void RowQuantizer::run(const Channels& channels, std::int64_t first_column,
+                       const simd::ChannelRows& part) const {
+  const float* scales = &channels.scales[first_column];
   const float* zero_points = widen_zero_points_ ? &channels.zero_points[first_column] : nullptr;
-  // The channels of narrow rows are repeated, so that many rows pass as one and fill whole vectors.
-  const BroadcastRow row = columns < kNarrowRow ? BroadcastRow{count, 1} : BroadcastRow{columns, rows};
-  simd::scale_channels(target_, rule_, row, in, &channels.scales[first_column], zero_points, values.data());
-  narrow_({values.data(), out, static_cast<std::size_t>(count)});
+  if (!narrow_) return simd::scale_channels(target_, rule_, part, scales, zero_points);
+
+  alignas(64) std::array<std::byte, kChunk * sizeof(float)> values;
+  const auto [rows, columns, in, in_pitch, out, out_pitch] = part;
+  simd::scale_channels(target_, rule_, {rows, columns, in, in_pitch, values.data(), columns}, scales,
+                       zero_points);
+  const std::int64_t joined = out_pitch == columns ? rows : 1;
+  for (std::int64_t row = 0; row < rows; row += joined)
+    (*narrow_)({&values[row * columns * sizeof(float)], out + row * out_pitch,
+                static_cast<std::size_t>(joined * columns)});
 }
 
 }  // namespace exactile

@@ -9,7 +9,7 @@
 
 namespace exactile {
 
-/// The scatter's arithmetic: widen, scale, add the zero point, narrow. It chains two
+/// The scatter's arithmetic: widen, scale, add the zero point, narrow. To a float, it chains two
 /// loops through a buffer that stays in the first-level cache.
 class RowQuantizer {
  public:
@@ -20,6 +20,7 @@ class RowQuantizer {
     std::vector<float> zero_points;
   };
 
+  /// `op` must outlive it.
   RowQuantizer(const Scatter& op, const SimdTarget& target);
 
   void widen(const std::byte* scales, const std::byte* zero_points, std::int64_t columns,
@@ -29,14 +30,13 @@ class RowQuantizer {
                   std::byte* out, std::int64_t out_pitch) const;
 
  private:
-  void run(const Channels& channels, std::int64_t first_column, std::int64_t columns, std::int64_t rows,
-           const std::byte* in, std::byte* out) const;
+  void run(const Channels& channels, std::int64_t first_column, const simd::ChannelRows& part) const;
 
   const SimdTarget& target_;
   simd::ChannelRule rule_;
   Converter widen_scales_;
   std::optional<Converter> widen_zero_points_;
-  Converter narrow_;
+  std::optional<Converter> narrow_;
 };
 
 }  // namespace exactile

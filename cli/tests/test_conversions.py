@@ -106,8 +106,8 @@ class Check(CommandTest):
         suite = ET.parse(self.folder / "r/junit.xml").find("testsuite")
         self.assertEqual((suite.get("name"), len(suite.findall("testcase"))), ("<b>ours</b>", len(results)))
         page = (self.folder / "r/report.html").read_text()
-        for text in ("recorded/onnxruntime", "ONNX Runtime 1.24.2", "0x373f0001..0x373fffff", "not run"):
-            self.assertIn(text, page)
+        for text in ("recorded/onnxruntime", "ONNX Runtime 1.24.2", "0x373f0001 to 0x373fffff", "not run"):
+            self.assertTrue(text in page, text)
         for result in results:
             for finding in result["findings"]:
                 self.assertEqual(result["status"], "expected-finding")

@@ -16,6 +16,7 @@ namespace exactile {
 namespace {
 
 using Blocks = Blocking<Index>;
+using simd::BlockOperands;
 using simd::BlockSpan;
 using simd::Scaling;
 
@@ -219,55 +220,52 @@ float find_tensor_scale(const Launch& launch, const Nvfp4Quantize& op) {
   return scale == 0 ? 1 : scale;
 }
 
-/// The scales and zero points of a batch, as float32.
-struct Operands {
-  std::vector<float> scales;
-  std::vector<float> zero_points;
-};
-
-/// Runs an op whose scales are given. `stages(chunk, values, operands, scratch, out)` finishes a chunk.
+/// Runs an op whose scales are given. `stages(chunk, codes, operands, scratch, out)` does a chunk. Without
+/// zero points, the operands have zeros.
 template <class Op, class Stages>
 void apply_scales(const Launch& launch, const Op& op, const Format& precision,
                   const std::optional<TensorView>& tensor_scale, const Format& out_format, std::byte* out,
                   Stages stages) {
-  const Widener widen(op.x.format, launch.target, precision);
   const Widener widen_scales(op.scale.format, launch.target, precision);
   const Widener widen_zero_points(op.zero_point ? op.zero_point->format : float32(), launch.target);
+  const int in_bytes = op.x.format.bytes();
+  const int out_bytes = out_format.bytes();
   tensors_of(op, out_format, out)
       .map(launch.device, [&](const Slice<Index>& rows, const auto& from, const auto& to) {
         Scratch scratch;
         const DefaultFloatMode mode;
-        Operands operands;
+        std::vector<float> scales;
+        std::vector<float> zero_points;
         for_each_batch(op.blocking, rows, 8 * kChunk, [&](const Batch& batch) {
-          widen_scales.fill(from[1] + batch.scale_offset * widen_scales.bytes(), batch.scales,
-                            operands.scales, scratch);
+          widen_scales.fill(from[1] + batch.scale_offset * widen_scales.bytes(), batch.scales, scales,
+                            scratch);
           if (tensor_scale) {
-            auto* scales = reinterpret_cast<std::byte*>(operands.scales.data());
+            auto* bytes = reinterpret_cast<std::byte*>(scales.data());
             simd::broadcast(launch.target, {false, Operation::multiply, Arithmetic::ieee}, {1, batch.scales},
-                            scales, tensor_scale->data, scales);
+                            bytes, tensor_scale->data, bytes);
           }
+          zero_points.resize(scales.size());
           if (op.zero_point) {
             widen_zero_points.fill(from[2] + batch.scale_offset * widen_zero_points.bytes(), batch.scales,
-                                   operands.zero_points, scratch);
+                                   zero_points, scratch);
           }
-          const bool narrows = widen.bytes() >= out_format.bytes();
-          batch.for_each_chunk(narrows ? from[0] : to[0], std::max(widen.bytes(), out_format.bytes()),
+          batch.for_each_chunk(in_bytes >= out_bytes ? from[0] : to[0], std::max(in_bytes, out_bytes),
                                [&](const BlockSpan& chunk, Index offset) {
-                                 stages(chunk, widen(from[0] + offset * widen.bytes(), chunk.count, scratch),
-                                        operands, scratch, to[0] + offset * out_format.bytes());
+                                 stages(chunk, from[0] + offset * in_bytes,
+                                        {scales.data(), zero_points.data()}, scratch,
+                                        to[0] + offset * out_bytes);
                                });
         });
       });
 }
 
 const std::byte* scaled(const Launch& launch, Scaling scaling, const BlockSpan& chunk,
-                        const std::byte* values, const Operands& operands, std::byte* out) {
-  const std::vector<float>& zero_points =
-      operands.zero_points.empty() ? operands.scales : operands.zero_points;
-  simd::scale_blocks(launch.target, scaling, chunk, values, {operands.scales.data(), zero_points.data()},
-                     out);
+                        const std::byte* values, const BlockOperands& operands, std::byte* out) {
+  simd::scale_blocks(launch.target, scaling, chunk, values, operands, out);
   return out;
 }
+
+bool is_byte_integer(const Format& format) { return format.is_integer() && format.bytes() == 1; }
 
 }  // namespace
 
@@ -303,31 +301,38 @@ void nvfp4_quantize(const Launch& launch, const Nvfp4Quantize& op, const BlockOu
 }
 
 void quantize_linear(const Launch& launch, const QuantizeLinear& op, std::byte* out) {
+  const Format& element = op.to_element.to;
+  const Widener widen(op.x.format, launch.target, op.precision);
   // Float32 is wide enough that its quotient rounds to either narrower precision as if once.
   const Widener round_quotient(float32(), launch.target, op.precision);
-  const Converter narrow(op.to_element, launch.target);
-  const bool is_integer = op.to_element.to.is_integer();
-  const bool is_one_pass = is_integer && op.zero_point && op.precision == float32();
-  const auto stages = [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
+  std::optional<Converter> narrow;
+  if (!is_byte_integer(element) || op.precision != float32()) narrow.emplace(op.to_element, launch.target);
+  const auto stages = [&](const BlockSpan& chunk, const std::byte* codes, const BlockOperands& operands,
                           Scratch& scratch, std::byte* to) {
-    values = scaled(launch, is_one_pass ? Scaling::divide_round_and_shift : Scaling::divide, chunk, values,
-                    operands, scratch.next());
+    const std::byte* values = widen(codes, chunk.count, scratch);
+    if (!narrow) return simd::quantize_to_bytes(launch.target, element, chunk, values, operands, to);
+    values = scaled(launch, Scaling::divide, chunk, values, operands, scratch.next());
     values = round_quotient(values, chunk.count, scratch);
-    if (op.zero_point && !is_one_pass)
-      values = scaled(launch, is_integer ? Scaling::round_and_shift : Scaling::shift, chunk, values, operands,
-                      scratch.next());
-    narrow({values, to, static_cast<std::size_t>(chunk.count)});
+    if (op.zero_point)
+      values = scaled(launch, element.is_integer() ? Scaling::round_and_shift : Scaling::shift, chunk, values,
+                      operands, scratch.next());
+    (*narrow)({values, to, static_cast<std::size_t>(chunk.count)});
   };
-  apply_scales(launch, op, op.precision, std::nullopt, op.to_element.to, out, stages);
+  apply_scales(launch, op, op.precision, std::nullopt, element, out, stages);
 }
 
 void dequantize(const Launch& launch, const BlockDequantize& op, std::byte* out) {
+  std::optional<Widener> widen;
   std::optional<Converter> narrow;
+  if (!is_byte_integer(op.x.format)) widen.emplace(op.x.format, launch.target);
   if (op.to != float32()) narrow.emplace(default_cast(float32(), op.to), launch.target);
-  const auto stages = [&](const BlockSpan& chunk, const std::byte* values, const Operands& operands,
+  const Scaling scaling = op.zero_point ? Scaling::shift_and_multiply : Scaling::multiply;
+  const auto stages = [&](const BlockSpan& chunk, const std::byte* codes, const BlockOperands& operands,
                           Scratch& scratch, std::byte* to) {
-    values = scaled(launch, op.zero_point ? Scaling::shift_and_multiply : Scaling::multiply, chunk, values,
-                    operands, narrow ? scratch.next() : to);
+    if (widen) codes = (*widen)(codes, chunk.count, scratch);
+    std::byte* values = narrow ? scratch.next() : to;
+    widen ? simd::scale_blocks(launch.target, scaling, chunk, codes, operands, values)
+          : simd::dequantize_bytes(launch.target, op.x.format, chunk, codes, operands, values);
     if (narrow) (*narrow)({values, to, static_cast<std::size_t>(chunk.count)});
   };
   apply_scales(launch, op, float32(), op.tensor_scale, op.to, out, stages);

@@ -108,16 +108,20 @@ class ScatterCore {
                                           2 * columns.size(), slabs.size() * rows.size(), 2 * op_.channels},
                                          2 * pitch);
     const Index registers = ceil_div(columns.size(), kRegisterLanes);
-    for (Index slab = slabs.begin; slab < slabs.end; ++slab) {
-      const Staged out = out_.prepare(
-          tensors_.var, {destination(slab) + within_slab, columns.size(), rows.size(), op_.channels});
-      core_.vector(rows.size() * registers * scatter_instructions(op_.has_zero_points),
+    // A view needs no room in the UB, so there a batch's one-row slabs go together, as rows a head apart.
+    const bool joins_heads = core_.core().uses_views() && rows.size() == 1;
+    const Index out_pitch = joins_heads ? op_.var_steps * op_.step_size : op_.channels;
+    for (Index slab = slabs.begin, joined = 1; slab < slabs.end; slab += joined) {
+      if (joins_heads) joined = std::min(op_.heads - slab % op_.heads, slabs.end - slab);
+      const Index count = joined * rows.size();
+      const Staged out =
+          out_.prepare(tensors_.var, {destination(slab) + within_slab, columns.size(), count, out_pitch});
+      core_.vector(count * registers * scatter_instructions(op_.has_zero_points),
                    [=, this, first = (slab - slabs.begin) * rows.size()](Agent& unit) {
-                     unit.field("the row counter", rows.size(), kMaxCounter);
+                     unit.field("the row counter", count, kMaxCounter);
                      unit.field("the register counter", registers, kMaxCounter);
-                     const std::byte* in =
-                         unit.read(updates.buffer, updates.rows(first, rows.size()), kUbBlock);
-                     quantizer_(channels_, rows.size(), in, updates.region.pitch / 2,
+                     const std::byte* in = unit.read(updates.buffer, updates.rows(first, count), kUbBlock);
+                     quantizer_(channels_, count, in, updates.region.pitch / 2,
                                 unit.write(out.buffer, out.region, kUbBlock), out.region.pitch);
                    });
       // The store's address came from the scalar pipe.

@@ -58,40 +58,29 @@ void for_each_line(const BlockSpan& span, Visit visit) {
                });
 }
 
-/// Calls `step(index, count)` over a run or a line. Only the span's own end shortens a vector, since the next
-/// run writes over whatever one spills into it.
+/// Calls `step(index, count, scale, zero point)` for each vector.
 template <class Step>
-void for_each_spilling_vector(Index begin, Index end, Index span_end, Step step) {
-  if (HWY_LIKELY(end + kFloats <= span_end)) {
-    for (Index i = begin; i < end; i += kFloats) step(i, kFloats);
-  } else {
-    for (Index i = begin; i < end; i += kFloats) step(i, std::min(kFloats, span_end - i));
-  }
-}
-
-template <class Apply>
-EXACTILE_LOOP void scale_all(const BlockSpan& span, const std::byte* in, simd::BlockOperands operands,
-                             std::byte* out, Apply apply) {
+EXACTILE_LOOP void with_operands(const BlockSpan& span, simd::BlockOperands operands, Step step) {
   const auto over = [=, span_end = span.count, upcoming = span.upcoming](Index begin, Index end,
-                                                                         auto scaled) {
+                                                                         auto operands_at) {
     for_each_spilling_vector(begin, end, span_end, [&](Index i, Index count) {
       __builtin_prefetch(upcoming + 4 * i);
-      store_some(scaled(load_floats<float>(in, i, count), i), FloatTag{}, out + 4 * i, count);
+      const auto [scale, zero_point] = operands_at(i);
+      step(i, count, scale, zero_point);
     });
   };
   if (span.blocking.width == 1) {
     return for_each_run(span, [&](Index begin, Index end, Index k) {
-      over(begin, end,
-           [&, s = splat(operands.scales[k]), z = splat(operands.zero_points[k])](Floats x, Index) {
-             return apply(x, s, z);
-           });
+      over(begin, end, [both = std::pair(splat(operands.scales[k]), splat(operands.zero_points[k]))](Index) {
+        return both;
+      });
     });
   }
   for_each_line(span, [&](Index begin, Index end, Index first) {
-    over(begin, end, [&](Floats x, Index i) {
+    over(begin, end, [&](Index i) {
       const Index k = first + i - begin;
-      return apply(x, hn::LoadU(FloatTag{}, operands.scales + k),
-                   hn::LoadU(FloatTag{}, operands.zero_points + k));
+      return std::pair(hn::LoadU(FloatTag{}, operands.scales + k),
+                       hn::LoadU(FloatTag{}, operands.zero_points + k));
     });
   });
 }
@@ -100,7 +89,11 @@ EXACTILE_LOOP void scale_all(const BlockSpan& span, const std::byte* in, simd::B
 void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* in,
                        const simd::BlockOperands& operands, std::byte* out) {
   using enum Scaling;
-  const auto run = [&](auto apply) { scale_all(span, in, operands, out, apply); };
+  const auto run = [&](auto apply) {
+    with_operands(span, operands, [=](Index i, Index count, Floats s, Floats z) {
+      store_some(apply(load_floats<float>(in, i, count), s, z), FloatTag{}, out + 4 * i, count);
+    });
+  };
   switch (scaling) {
     case multiply: return run([](Floats x, Floats s, Floats) { return one_nan(hn::Mul(x, s)); });
     case multiply_and_clamp:
@@ -113,9 +106,21 @@ void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* 
     case divide: return run([](Floats x, Floats s, Floats) { return one_nan(hn::Div(x, s)); });
     case shift: return run([](Floats x, Floats, Floats z) { return one_nan(hn::Add(x, z)); });
     case round_and_shift: return run([](Floats x, Floats, Floats z) { return hn::Add(hn::Round(x), z); });
-    case divide_round_and_shift:
-      return run([](Floats x, Floats s, Floats z) { return hn::Add(hn::Round(hn::Div(x, s)), z); });
   }
+}
+
+void quantize_to_bytes_loop(const Format& to, const BlockSpan& span, const std::byte* in,
+                            const simd::BlockOperands& operands, std::byte* out) {
+  with_operands(span, operands, [=, integers = ByteIntegers(to)](Index i, Index count, Floats s, Floats z) {
+    integers.store(hn::Add(hn::Round(hn::Div(load_floats<float>(in, i, count), s)), z), out + i, count);
+  });
+}
+
+void dequantize_bytes_loop(const Format& from, const BlockSpan& span, const std::byte* in,
+                           const simd::BlockOperands& operands, std::byte* out) {
+  with_operands(span, operands, [=, integers = ByteIntegers(from)](Index i, Index count, Floats s, Floats z) {
+    store_floats<float>(hn::Mul(hn::Sub(integers.load(in + i, count), z), s), out, i, count);
+  });
 }
 
 Bits bits_at(const float* values) { return Bits::from_bits(hn::LoadU(FloatTag{}, values)); }
@@ -164,12 +169,11 @@ EXACTILE_LOOP void raise_maxima_loop(const BlockSpan& span, const std::byte* in,
 /// `rule(amax, operand)` gives the code, and sets the operand.
 template <class Rule>
 void replace_maxima(Index total, float* maxima, std::byte* codes, Rule rule) {
-  const hn::Rebind<std::uint8_t, FloatTag> code_tag;
   for (Index i = 0; i < total; i += kFloats) {
     Floats operand = splat(0);
     const Bits code = rule(bits_at(maxima + i).as<float>(), operand);
     hn::StoreU(operand, FloatTag{}, maxima + i);
-    store_some(hn::TruncateTo(code_tag, code.raw), code_tag, codes + i, std::min(kFloats, total - i));
+    store_some(hn::TruncateTo(CodeTag{}, code.raw), CodeTag{}, codes + i, std::min(kFloats, total - i));
   }
 }
 
@@ -211,6 +215,8 @@ HWY_AFTER_NAMESPACE();
 namespace exactile {
 
 HWY_EXPORT(scale_blocks_loop);
+HWY_EXPORT(quantize_to_bytes_loop);
+HWY_EXPORT(dequantize_bytes_loop);
 HWY_EXPORT(raise_maxima_loop);
 HWY_EXPORT(mx_scales_loop);
 HWY_EXPORT(nvfp4_scales_loop);
@@ -219,6 +225,18 @@ void simd::scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSp
                         const BlockOperands& operands, std::byte* out) {
   const DefaultFloatMode mode;
   EXACTILE_DISPATCH(scale_blocks_loop, target)(scaling, span, in, operands, out);
+}
+
+void simd::quantize_to_bytes(const SimdTarget& target, const Format& to, const BlockSpan& span,
+                             const std::byte* in, const BlockOperands& operands, std::byte* out) {
+  const DefaultFloatMode mode;
+  EXACTILE_DISPATCH(quantize_to_bytes_loop, target)(to, span, in, operands, out);
+}
+
+void simd::dequantize_bytes(const SimdTarget& target, const Format& from, const BlockSpan& span,
+                            const std::byte* in, const BlockOperands& operands, std::byte* out) {
+  const DefaultFloatMode mode;
+  EXACTILE_DISPATCH(dequantize_bytes_loop, target)(from, span, in, operands, out);
 }
 
 void simd::raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima) {

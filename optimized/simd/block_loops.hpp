@@ -28,7 +28,6 @@ enum class Scaling {
   divide,              // x / s
   shift,               // x + z
   round_and_shift,     // round(x) + z
-  divide_round_and_shift,
 };
 
 struct BlockOperands {
@@ -49,6 +48,12 @@ inline float largest_value(const Format& format) {
 /// `out` must not overlap `in`.
 void scale_blocks(const SimdTarget& target, Scaling scaling, const BlockSpan& span, const std::byte* in,
                   const BlockOperands& operands, std::byte* out);
+
+/// ONNX's two formulas in one pass each, for integers of up to eight bits.
+void quantize_to_bytes(const SimdTarget& target, const Format& to, const BlockSpan& span, const std::byte* in,
+                       const BlockOperands& operands, std::byte* out);
+void dequantize_bytes(const SimdTarget& target, const Format& from, const BlockSpan& span,
+                      const std::byte* in, const BlockOperands& operands, std::byte* out);
 
 /// Raises each block's entry to the largest magnitude among its values. NaN is the largest of all.
 void raise_maxima(const SimdTarget& target, const BlockSpan& span, const std::byte* in, float* maxima);

@@ -31,7 +31,7 @@ EXACTILE_LOOP void apply_to_row(const BroadcastRow& row, const std::byte* data, 
   };
   constexpr std::int64_t kLongestPattern = 512;
   const auto [length, blocks] = row;
-  if (length % kFloats == 0 ? length > 2 * kFloats : length > kLongestPattern || blocks == 1) {
+  if (length > kLongestPattern || blocks == 1) {
     for (std::int64_t start = 0; start < length * blocks; start += length) {
       for_each_vector(
           length, [&](std::int64_t column, std::int64_t count) { step(start + column, b, column, count); });
@@ -40,14 +40,22 @@ EXACTILE_LOOP void apply_to_row(const BroadcastRow& row, const std::byte* data, 
   }
   // A short B is written out a vector past its end, so that the data can go by in whole vectors.
   std::array<std::byte, (kLongestPattern + kFloats) * sizeof(T)> pattern;
-  std::memcpy(pattern.data(), b, length * sizeof(T));
-  for (std::size_t i = 0; i < kFloats; ++i)
-    std::memcpy(&pattern[(length + i) * sizeof(T)], &pattern[i * sizeof(T)], sizeof(T));
-  std::int64_t column = 0;
-  for_each_vector(length * blocks, [&, advance = kFloats % length](std::int64_t at, std::int64_t count) {
-    step(at, pattern.data(), column, count);
+  const std::byte* operands = length % kFloats == 0 ? b : pattern.data();
+  if (operands != b) {
+    std::memcpy(pattern.data(), b, length * sizeof(T));
+    for (std::size_t i = 0; i < kFloats; ++i)
+      std::memcpy(&pattern[(length + i) * sizeof(T)], &pattern[i * sizeof(T)], sizeof(T));
+  }
+  const std::int64_t whole = length * blocks / kFloats * kFloats;
+  if (whole < length * blocks) step(whole, operands, whole % length, length * blocks - whole);
+  const std::int64_t stride = is_better_backwards(data, out) ? -kFloats : kFloats;
+  const std::int64_t advance = (stride % length + length) % length;
+  std::int64_t at = stride < 0 ? whole - kFloats : 0;
+  std::int64_t column = at % length;
+  for (std::int64_t left = whole; left > 0; left -= kFloats, at += stride) {
+    step(at, operands, column, kFloats);
     column += column + advance < length ? advance : advance - length;
-  });
+  }
 }
 
 template <class T>
@@ -71,23 +79,37 @@ void broadcast_loop(const simd::BroadcastRule& rule, const BroadcastRow& row, co
   rule.is_half ? broadcast_as<Half>(rule, row, data, b, out) : broadcast_as<float>(rule, row, data, b, out);
 }
 
-EXACTILE_LOOP void scale_channels_loop(simd::ChannelRule rule, BroadcastRow row, const std::byte* in,
-                                       const float* scales, const float* zero_points, std::byte* out) {
+template <class Store>
+EXACTILE_LOOP void scale_rows(simd::ChannelRule rule, simd::ChannelRows all, const float* scales,
+                              const float* zero_points, Store store) {
   const auto channel = [](const float* values, std::int64_t column, std::int64_t count) {
     return load_floats<float>(reinterpret_cast<const std::byte*>(values), column, count);
   };
-  for (std::int64_t start = 0; start < row.length * row.blocks; start += row.length) {
-    for_each_vector(row.length, [&](std::int64_t column, std::int64_t count) {
-      const Halves codes = load_some(HalfTag{}, in + 2 * (start + column), count);
+  for (std::int64_t row = 0; row < all.rows; ++row) {
+    const std::byte* in = all.in + 2 * row * all.in_pitch;
+    for_each_vector(all.columns, [&](std::int64_t column, std::int64_t count) {
+      prefetch(in + 2 * column);
+      const Halves codes = load_some(HalfTag{}, in + 2 * column, count);
       const Floats x =
           rule.is_bfloat16 ? (Bits(hn::PromoteTo(Bits::Tag{}, codes)) << 16).as<float>() : widen(codes);
       const Floats scale = channel(scales, column, count);
       Floats y = rule.multiplies ? hn::Mul(x, scale)
                                  : (rule.flushes_division ? flushing_divide(x, scale) : hn::Div(x, scale));
       if (zero_points != nullptr) y = hn::Add(y, channel(zero_points, column, count));
-      store_floats<float>(y, out, start + column, count);
+      store(y, all.out, row * all.out_pitch + column, count);
     });
   }
+}
+
+void scale_channels_loop(const simd::ChannelRule& rule, const simd::ChannelRows& rows, const float* scales,
+                         const float* zero_points) {
+  const auto run = [&](auto store) { scale_rows(rule, rows, scales, zero_points, store); };
+  if (rule.integer == nullptr)
+    return run([](Floats y, std::byte* out, std::int64_t at, std::int64_t count) {
+      store_floats<float>(y, out, at, count);
+    });
+  run([integers = ByteIntegers(*rule.integer)](Floats y, std::byte* out, std::int64_t at,
+                                               std::int64_t count) { integers.store(y, out + at, count); });
 }
 
 }  // namespace
@@ -100,11 +122,10 @@ namespace exactile {
 HWY_EXPORT(broadcast_loop);
 HWY_EXPORT(scale_channels_loop);
 
-void simd::scale_channels(const SimdTarget& target, const ChannelRule& rule, const BroadcastRow& row,
-                          const std::byte* in, const float* scales, const float* zero_points,
-                          std::byte* out) {
+void simd::scale_channels(const SimdTarget& target, const ChannelRule& rule, const ChannelRows& rows,
+                          const float* scales, const float* zero_points) {
   const DefaultFloatMode mode;
-  EXACTILE_DISPATCH(scale_channels_loop, target)(rule, row, in, scales, zero_points, out);
+  EXACTILE_DISPATCH(scale_channels_loop, target)(rule, rows, scales, zero_points);
 }
 
 void simd::broadcast(const SimdTarget& target, const BroadcastRule& rule, const BroadcastRow& row,

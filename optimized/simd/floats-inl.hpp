@@ -74,6 +74,8 @@ hn::Vec<Tag> load_some(Tag tag, const std::byte* from, std::int64_t count) {
   using T = hn::TFromD<Tag>;
   if (HWY_LIKELY(count == static_cast<std::int64_t>(hn::MaxLanes(tag))))
     return hn::LoadU(tag, reinterpret_cast<const T*>(from));
+  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT)
+    return hn::MaskedLoad(hn::FirstN(tag, count), tag, reinterpret_cast<const T*>(from));
   HWY_ALIGN std::array<T, hn::MaxLanes(Tag{})> lanes{};
   std::memcpy(lanes.data(), from, count * sizeof(T));
   return hn::Load(tag, lanes.data());
@@ -84,6 +86,8 @@ void store_some(hn::Vec<Tag> value, Tag tag, std::byte* to, std::int64_t count) 
   using T = hn::TFromD<Tag>;
   if (HWY_LIKELY(count == static_cast<std::int64_t>(hn::MaxLanes(tag))))
     return hn::StoreU(value, tag, reinterpret_cast<T*>(to));
+  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT)
+    return hn::BlendedStore(value, hn::FirstN(tag, count), tag, reinterpret_cast<T*>(to));
   HWY_ALIGN std::array<T, hn::MaxLanes(Tag{})> lanes;
   hn::Store(value, tag, lanes.data());
   std::memcpy(to, lanes.data(), count * sizeof(T));
@@ -130,6 +134,46 @@ void for_each_vector(std::int64_t total, Step step) {
   for (; index + kFloats <= total; index += kFloats) step(index, kFloats);
   if (index < total) step(index, total - index);
 }
+
+/// The same over a part of a longer span. Only the span's own end shortens a vector, since the next part
+/// writes over whatever one spills into it.
+template <class Step>
+void for_each_spilling_vector(std::int64_t begin, std::int64_t end, std::int64_t span_end, Step step) {
+  if (HWY_LIKELY(end + kFloats <= span_end)) {
+    for (std::int64_t i = begin; i < end; i += kFloats) step(i, kFloats);
+  } else {
+    for (std::int64_t i = begin; i < end; i += kFloats) step(i, std::min(kFloats, span_end - i));
+  }
+}
+
+using CodeTag = hn::Rebind<std::uint8_t, FloatTag>;
+
+/// An integer format of up to eight bits, to and from floats.
+class ByteIntegers {
+ public:
+  explicit ByteIntegers(const Format& format)
+      : mask_(format.mask()),
+        sign_(format.sign_bit()),
+        lowest_(splat(-static_cast<float>(format.sign_bit()))),
+        highest_(splat(static_cast<float>(format.largest_code()))) {}
+
+  Floats load(const std::byte* codes, std::int64_t count) const {
+    return to_floats(
+        ((Bits(hn::PromoteTo(Bits::Tag{}, load_some(CodeTag{}, codes, count))) & mask_) ^ sign_) - sign_);
+  }
+  /// Rounds to nearest even and saturates. NaN gives 0.
+  void store(Floats x, std::byte* codes, std::int64_t count) const {
+    const Floats within = hn::Min(hn::Max(hn::IfThenElseZero(hn::Eq(x, x), x), lowest_), highest_);
+    const Bits whole = Bits::from_bits(hn::Add(within, splat(kShifter<float>))) & mask_;
+    store_some(hn::TruncateTo(CodeTag{}, whole.raw), CodeTag{}, codes, count);
+  }
+
+ private:
+  Bits mask_;
+  Bits sign_;
+  Floats lowest_;
+  Floats highest_;
+};
 
 using VectorALane = std::array<Floats, kFloats>;
 
@@ -180,17 +224,20 @@ Extremes extremes(const std::byte* values, std::int64_t rows, std::int64_t colum
   VectorALane lows;
   VectorALane highs;
   std::int64_t finite_rows = rows;
-  for (std::int64_t r = kFloats - 1; r >= 0; --r) {
+  for (std::int64_t r = 0; r < kFloats; ++r) {
     const std::int64_t start = std::min(r, rows - 1) * columns;
-    // The last vector may overlap the one before it.
-    Floats low = columns >= kFloats
-                     ? load_floats<T>(values, start + columns - kFloats)
-                     : hn::IfThenElse(hn::FirstN(FloatTag{}, columns), load_floats<T>(values, start, columns),
-                                      load_splat<T>(values, start));
+    // The last vector may overlap the one before it, and a short row's may reach into the next.
+    Floats low =
+        columns >= kFloats
+            ? load_floats<T>(values, start + columns - kFloats)
+            : hn::IfThenElse(hn::FirstN(FloatTag{}, columns),
+                             load_floats<T>(values, start, std::min(kFloats, rows * columns - start)),
+                             load_splat<T>(values, start));
     Floats high = low;
     Bits largest_bits = Bits::from_bits(hn::Abs(low));
 #pragma GCC unroll 4
     for (std::int64_t column = 0; column + kFloats < columns; column += kFloats) {
+      prefetch(values + (start + column) * sizeof(T));
       const Floats x = load_floats<T>(values, start + column);
       low = hn::Min(low, x);
       high = hn::Max(high, x);
@@ -198,7 +245,7 @@ Extremes extremes(const std::byte* values, std::int64_t rows, std::int64_t colum
     }
     lows[r] = low;
     highs[r] = high;
-    if (!hn::AllTrue(Bits::Tag{}, less(largest_bits, Bits(0x7F800000)).raw))
+    if (HWY_UNLIKELY(!hn::AllTrue(Bits::Tag{}, less(largest_bits, Bits(0x7F800000)).raw)))
       finite_rows = std::min(r, finite_rows);
   }
   const Floats low = reduce_each(lows, [](Floats a, Floats b) { return hn::Min(a, b); });

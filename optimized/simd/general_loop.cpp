@@ -86,7 +86,7 @@ EXACTILE_LOOP void round_to_powers(const CastLoop& loop, const Elements& element
     const Elements chunk{elements.in + done * sizeof(Lane), elements.out + done,
                          std::min(kChunk, elements.count - done)};
     V outside = 0;
-    store_each<std::uint8_t>(chunk, [&, in = chunk.in](std::size_t i) {
+    store_each<Lane, std::uint8_t>(chunk, [&, in = chunk.in](std::size_t i) {
       const V input = load<Lane, Lane>(in + i * sizeof(Lane));
       const V field = input >> mantissa_bits;
       outside = outside | (field - lowest) | (V(highest) - field);

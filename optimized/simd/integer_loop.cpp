@@ -46,7 +46,7 @@ EXACTILE_LOOP void resize_integers(const CastLoop& loop, const Elements& element
     if constexpr (sizeof(In) == sizeof(Lane)) number = hn::Min(number, highest.template as<Number>());
     return V::from_bits(number);
   };
-  store_each<Out>(elements, resized, to.mask);
+  store_each<In, Out>(elements, resized, to.mask);
 }
 
 /// (`bits` - `bias`) · 2^`exponent`, for bits that fit the mantissa: they are written into that of a power of
@@ -60,10 +60,6 @@ auto from_whole(int exponent, Code bias) {
   return [=](V bits) { return hn::Sub((bits ^ pattern).template as<Float>(), offset); };
 }
 
-/// A sum with this has no bits below 1, so it rounds to nearest even, and its low bits are the integer's.
-template <class Float>
-constexpr double kShifter = 3.0 * (Code{1} << (kMantissaBits<Float> - 1));
-
 /// An integer as wide as the float is the sum of its two halves, which are exact.
 template <class In, class Float>
 EXACTILE_LOOP void integers_to_floats(const CastLoop& loop, const Elements& elements) {
@@ -73,10 +69,10 @@ EXACTILE_LOOP void integers_to_floats(const CastLoop& loop, const Elements& elem
   const Recipe::Source& from = loop.recipe.from;
   const auto code_at = [in = elements.in](std::size_t i) { return load<Lane, In>(in + i * sizeof(In)); };
   if constexpr (sizeof(In) < sizeof(Float)) {
-    store_each<Lane>(elements,
-                     [=, value = from_whole<Float>(0, from.sign), mask = V(from.mask)](std::size_t i) {
-                       return V::from_bits(value(sizeof(In) == 1 ? code_at(i) & mask : code_at(i)));
-                     });
+    store_each<In, Lane>(elements,
+                         [=, value = from_whole<Float>(0, from.sign), mask = V(from.mask)](std::size_t i) {
+                           return V::from_bits(value(sizeof(In) == 1 ? code_at(i) & mask : code_at(i)));
+                         });
   } else {
     constexpr int kHalf = V::kBits / 2;
     const Code small_bias = from.sign >> (V::kBits - kMantissaBits<Float>);
@@ -86,12 +82,18 @@ EXACTILE_LOOP void integers_to_floats(const CastLoop& loop, const Elements& elem
     const auto sum = [=](V code, auto add) {
       return V::from_bits(add(upper(code >> kHalf), lower(code & low_bits(kHalf))));
     };
+    if constexpr (sizeof(Float) == 4) {
+      if (from.sign != 0 && loop.recipe.rounding != Rounding::odd)
+        return store_each<In, Lane>(elements, [=](std::size_t i) {
+          return V::from_bits(hn::ConvertTo(hn::ScalableTag<float>{}, code_at(i).as_signed()));
+        });
+    }
     if (loop.recipe.rounding != Rounding::odd)
-      return store_each<Lane>(elements, [=](std::size_t i) {
+      return store_each<In, Lane>(elements, [=](std::size_t i) {
         return sum(code_at(i), [](auto a, auto b) { return hn::Add(a, b); });
       });
     // Rounding to odd is dear, and most integers need no rounding.
-    store_each<Lane>(elements, [=](std::size_t i) {
+    store_each<In, Lane>(elements, [=](std::size_t i) {
       const V code = code_at(i);
       const V fits = low_bits(kMantissaBits<Float>);
       return if_any(above(code + small_bias, fits), V::from_bits(small(code & fits)),
@@ -153,7 +155,7 @@ EXACTILE_LOOP void floats_to_integers(const CastLoop& loop, const Elements& elem
     const auto is_large = less(V::from_bits(constant<Float>(kShifter<Float> / 4)), V::from_bits(hn::Abs(x)));
     return if_any(is_large, shifted(hn::Max(x, lowest)) - V::from_bits(shifter), in_full);
   };
-  store_each<Out>(elements, converted, to.mask);
+  store_each<Float, Out>(elements, converted, to.mask);
 }
 
 /// Calls `choose` with the float and the integer's storage, if the first is the CPU's and no narrower.

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <limits>
 #include <utility>
 
 #include "optimized/recipe.hpp"
@@ -196,6 +197,10 @@ std::pair<Lanes<T>, Lanes<T>> scale(Lanes<T> a, Lanes<T> up) {
 }
 
 #include "optimized/rounding_core-inl.hpp"
+
+/// A sum with this has no bits below 1, so it rounds to nearest even, and its low bits are the integer's.
+template <class Float>
+constexpr Float kShifter = 3 * (std::uint64_t{1} << (std::numeric_limits<Float>::digits - 2));
 
 /// a + b rounded to odd, so that rounding it again to fewer bits is one rounding of the exact sum.
 template <class Vector>

@@ -18,6 +18,14 @@ inline void prefetch(const std::byte* address) {
   __builtin_prefetch(address + kAhead);
 }
 
+/// With 512-bit vectors, Zen 4 holds up a load that shares its low twelve address bits with a store just
+/// before it. Arrays that were allocated in turn often lie so, and going backwards through them is twice as
+/// fast.
+inline bool is_better_backwards(const void* in, const void* out) {
+  return kAvx512 &&
+         (reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in) - 1) % 4096 < 512;
+}
+
 /// Loads a lane's worth of `Stored` elements, zero-extended. Addresses need no alignment.
 template <class T, class Stored>
 Lanes<T> load(const void* address) {
@@ -90,12 +98,15 @@ Lanes<Out> packed(const Vector& vector, std::size_t first = 0) {
   }
 }
 
-/// Stores the low bits of `vector(index)`, within `mask`, for each vector's worth of elements.
-template <class Out, class Vector>
+/// Stores the low bits of `vector(index)` for each vector's worth of elements. Bytes keep only their `mask`.
+template <class In, class Out, class Vector>
 void store_each(const Elements& elements, Vector vector, Code mask = ~Code{0}) {
   constexpr std::size_t kCount = decltype(vector(0))::kCount;
+  constexpr std::size_t kStep = Lanes<Out>::kCount;
   const auto [in, out, count, random] = elements;
-  for (std::size_t i = 0; i < count; i += Lanes<Out>::kCount) {
+  const bool backwards = sizeof(In) == sizeof(Out) && is_better_backwards(in, out);
+  for (std::size_t i = backwards ? count - kStep : 0, step = backwards ? -kStep : kStep; i < count;
+       i += step) {
     const Lanes<Out> codes = packed<Out>([&](std::size_t k) { return vector(i + k * kCount); });
     store<Out>(sizeof(Out) == 1 ? codes & mask : codes, out + i * sizeof(Out));
   }

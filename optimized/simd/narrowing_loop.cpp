@@ -33,10 +33,7 @@ struct Halves {
 
 /// The halves of two vectors of elements twice as wide as T.
 template <class T>
-Halves<T> load_halves(const std::byte* in) {
-  prefetch(in);
-  const Lanes<T> first = load<T, T>(in);
-  const Lanes<T> second = load<T, T>(in + Lanes<uint8_t>::kCount);
+Halves<T> halves_of(Lanes<T> first, Lanes<T> second) {
   if constexpr (kAvx2 && sizeof(T) == 2) {
     // No shuffle leaves its block, so each holds four elements of one vector and then four of the other.
     static constexpr std::array<uint8_t, 16> kLowsThenHighs = {0, 1, 4, 5, 8,  9,  12, 13,
@@ -52,7 +49,12 @@ Halves<T> load_halves(const std::byte* in) {
   }
 }
 
-/// Undoes the order that `load_halves` leaves on AVX2.
+template <class T>
+Halves<T> load_halves(const std::byte* in) {
+  return halves_of(load<T, T>(in), load<T, T>(in + Lanes<uint8_t>::kCount));
+}
+
+/// Undoes the order that `halves_of` leaves on AVX2.
 template <class T>
 Lanes<T> straightened(Lanes<T> codes) {
   if constexpr (!kAvx2 || sizeof(T) != 2) return codes;
@@ -61,17 +63,20 @@ Lanes<T> straightened(Lanes<T> codes) {
 
 template <class In, class Lane, class Out, bool kUsual>
 EXACTILE_LOOP void narrow_all(const CastLoop& loop, const Elements& elements) {
-  store_each<Out>(elements, [recipe = recipe_of<kUsual>(loop), in = elements.in](std::size_t i) {
+  store_each<In, Out>(elements, [recipe = recipe_of<kUsual>(loop), in = elements.in](std::size_t i) {
     if constexpr (sizeof(In) == sizeof(Lane)) {
       return narrow(recipe, load<Lane, In>(in + i * sizeof(In)));
     } else {
+      for (std::size_t line = 0; line < Lanes<Lane>::kCount * sizeof(In); line += 64)
+        prefetch(in + i * sizeof(In) + line);
       const auto [high, low] = load_halves<Lane>(in + i * sizeof(In));
       return straightened(narrow(recipe, fold(high, low)));
     }
   });
 }
 
-template <bool kUsual>
+/// `In` is float, or a float16 that the CPU widens on the way.
+template <class In, bool kUsual>
 EXACTILE_LOOP void halve_all(const CastLoop& loop, const Elements& elements) {
   Recipe recipe = loop.recipe;
   if (kUsual) {
@@ -79,19 +84,27 @@ EXACTILE_LOOP void halve_all(const CastLoop& loop, const Elements& elements) {
     recipe.to.flush_below = recipe.to.drops_zero_sign = false;
     recipe.carries_to_infinity = true;
   }
-  store_each<uint16_t>(elements, [recipe, in = elements.in](std::size_t i) {
-    const auto [high, low] = load_halves<uint16_t>(in + 4 * i);
+  const auto widened = [in = reinterpret_cast<const In*>(elements.in)](std::size_t i) {
+    const hn::ScalableTag<float> floats;
+    const auto values = hn::LoadU(hn::Rebind<In, decltype(floats)>{}, in + i);
+    if constexpr (sizeof(In) == 2)
+      return Words::from_bits(hn::PromoteTo(floats, values));
+    else
+      return Words::from_bits(values);
+  };
+  store_each<float, uint16_t>(elements, [=](std::size_t i) {
+    const auto [high, low] = halves_of(widened(i), widened(i + Words::kCount / 2));
     return straightened(halve(recipe, high, low));
   });
 }
 
 template <class Out>
 EXACTILE_LOOP void narrow_all_at_random(const CastLoop& loop, const Elements& elements) {
-  store_each<Out>(elements,
-                  [recipe = loop.recipe, in = elements.in, random = elements.random](std::size_t i) {
-                    return narrow_at_random(recipe, load<uint32_t, uint32_t>(in + 4 * i),
-                                            load<uint32_t, uint32_t>(random + i));
-                  });
+  store_each<uint32_t, Out>(
+      elements, [recipe = loop.recipe, in = elements.in, random = elements.random](std::size_t i) {
+        return narrow_at_random(recipe, load<uint32_t, uint32_t>(in + 4 * i),
+                                load<uint32_t, uint32_t>(random + i));
+      });
 }
 
 template <class In, class Lane, class Out>
@@ -104,7 +117,7 @@ CastLoop::Function choose_function(const CoreProgram& program, bool to_bytes) {
   if (path == CorePath::halve) {
     const bool is_usual = r.rounding == Rounding::nearest_even && r.carries_to_infinity &&
                           r.to.flush_below == 0 && !r.to.drops_zero_sign;
-    return is_usual ? halve_all<true> : halve_all<false>;
+    return is_usual ? halve_all<float, true> : halve_all<float, false>;
   }
   if (path == CorePath::fold && lane_bits == 16) return narrow_all_for<uint32_t, uint16_t, uint8_t>(r);
   if (path == CorePath::fold)
@@ -118,6 +131,12 @@ CastLoop::Function choose_function(const CoreProgram& program, bool to_bytes) {
 }
 
 CastLoop choose_narrowing_loop(const Cast& cast) {
+  // Below AVX2, Highway 1.0.3 emulates float16.
+  if (kAvx2OrLater && cast.from.name == "float16" && cast.from.scale == 0 && cast.to.name == "bfloat16" &&
+      cast.to.scale == 0 && cast.policy.gives_the_bits_of(default_cast(cast.from, cast.to).policy)) {
+    return {halve_all<hwy::float16_t, true>, "halve",
+            core_program(default_cast(find_format("float32"), cast.to)).recipe};
+  }
   const CoreProgram program = core_program(cast);
   if (program.path == CorePath::general) return {};
   const std::string_view path = names_of(program.path)[static_cast<std::size_t>(program.path)];

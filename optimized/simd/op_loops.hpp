@@ -32,15 +32,26 @@ struct BroadcastRule {
 void broadcast(const SimdTarget& target, const BroadcastRule& rule, const BroadcastRow& row,
                const std::byte* data, const std::byte* b, std::byte* out);
 
-/// The scatter's arithmetic on 16-bit floats, up to the conversion.
+/// The scatter's arithmetic on 16-bit floats.
 struct ChannelRule {
   bool is_bfloat16;
   bool multiplies;
   bool flushes_division;
+  const Format* integer;  // if set, results are rounded to it; otherwise they stay float32
 };
 
-/// Widens rows of `row.length` values, scales them, and adds the zero points unless those are null.
-void scale_channels(const SimdTarget& target, const ChannelRule& rule, const BroadcastRow& row,
-                    const std::byte* in, const float* scales, const float* zero_points, std::byte* out);
+/// Pitches are in elements.
+struct ChannelRows {
+  std::int64_t rows;
+  std::int64_t columns;
+  const std::byte* in;
+  std::int64_t in_pitch;
+  std::byte* out;
+  std::int64_t out_pitch;
+};
+
+/// Widens the values, scales them, and adds the zero points unless those are null.
+void scale_channels(const SimdTarget& target, const ChannelRule& rule, const ChannelRows& rows,
+                    const float* scales, const float* zero_points);
 
 }  // namespace exactile::simd

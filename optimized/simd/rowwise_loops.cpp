@@ -14,7 +14,6 @@ namespace exactile::HWY_NAMESPACE {
 namespace {
 
 using Pairs = Lanes<std::uint64_t>;
-using CodeTag = hn::Rebind<std::uint8_t, FloatTag>;
 using NibbleTag = hn::Rebind<std::uint8_t, Pairs::Tag>;
 
 template <bool kNibbles>
@@ -79,11 +78,10 @@ Floats steps_of(Floats x, Floats offset, Floats operand) {
 template <bool kNibbles, bool kGlow>
 std::int64_t encode_unclamped(const std::byte* values, std::int64_t columns, Floats offset, Floats operand,
                               std::byte* out) {
-  constexpr float kWhole = 0x1.8p23F;  // a sum with this has no bits below 1
   const auto code_at = [&](std::int64_t column) {
     const Floats steps = steps_of<kGlow>(load_floats<float>(values, column), offset, operand);
     return Bits::from_bits(
-        hn::Add(kGlow ? hn::Floor(hn::Add(steps, splat(kUnderAHalf))) : steps, splat(kWhole)));
+        hn::Add(kGlow ? hn::Floor(hn::Add(steps, splat(kUnderAHalf))) : steps, splat(kShifter<float>)));
   };
   std::int64_t column = 0;
   for (; column + 4 * kFloats <= columns; column += 4 * kFloats) {
@@ -92,7 +90,7 @@ std::int64_t encode_unclamped(const std::byte* values, std::int64_t columns, Flo
       __builtin_prefetch(values + 4 * (kFloats * columns + column) + line);
     const auto bytes = low_bytes({code_at(column), code_at(column + kFloats), code_at(column + 2 * kFloats),
                                   code_at(column + 3 * kFloats)},
-                                 std::bit_cast<std::uint32_t>(kWhole));
+                                 std::bit_cast<std::uint32_t>(kShifter<float>));
     if constexpr (kNibbles) {
       const Lanes<std::uint16_t> pairs = bytes.template as<std::uint16_t>();
       store<std::uint8_t>(pairs | pairs >> 4, out + column / 2);
@@ -109,6 +107,8 @@ EXACTILE_LOOP std::int64_t quantize_rows(const Quantize& op, std::byte* out) {
   constexpr float kLevels = kNibbles ? 15 : 255;
   const auto [rows, columns, layout, x] = static_cast<const FusedRows&>(op);
   const int width = scale_bytes(layout);
+  const std::int64_t pitch = row_bytes(layout, columns);
+  const std::int64_t trailer_at = code_bytes(layout, columns);
   for (std::int64_t first = 0; first < rows; first += kFloats) {
     const std::int64_t count = std::min(kFloats, rows - first);
     const Extremes range = extremes<float>(x + 4 * first * columns, count, columns);
@@ -128,19 +128,20 @@ EXACTILE_LOOP std::int64_t quantize_rows(const Quantize& op, std::byte* out) {
       has_half_scale(layout) ? store_floats<Half>(value, trailers[position].data(), 0, kFloats)
                              : store_floats<float>(value, trailers[position].data(), 0, kFloats);
     }
-    for (std::int64_t r = 0; r < count; ++r, out += row_bytes(layout, columns)) {
+    for (std::int64_t r = 0; r < count; ++r, out += pitch) {
       const std::byte* values = x + 4 * (first + r) * columns;
       const Floats offset = splat(offsets[r]);
       const Floats operand = splat(operands[r]);
-      std::int64_t column = needs_clamping[r] != 0
-                                ? 0
-                                : encode_unclamped<kNibbles, kGlow>(values, columns, offset, operand, out);
-      for (; column < columns; column += kFloats) {
-        const std::int64_t some = std::min(kFloats, columns - column);
-        const Floats steps = steps_of<kGlow>(load_floats<float>(values, column, some), offset, operand);
-        store_codes<kNibbles>(to_code<kGlow>(steps, kLevels), out, column, some);
-      }
-      std::byte* trailer = out + code_bytes(layout, columns);
+      const std::int64_t column =
+          columns < 4 * kFloats || needs_clamping[r] != 0
+              ? 0
+              : encode_unclamped<kNibbles, kGlow>(values, columns, offset, operand, out);
+      for_each_spilling_vector(
+          column, columns, (rows - first - r) * columns, [&](std::int64_t at, std::int64_t some) {
+            const Floats steps = steps_of<kGlow>(load_floats<float>(values, at, some), offset, operand);
+            store_codes<kNibbles>(to_code<kGlow>(steps, kLevels), out, at, some);
+          });
+      std::byte* trailer = out + trailer_at;
       for (const int position : {0, 1}) {
         width == 2 ? std::memcpy(trailer + 2 * position, &trailers[position][2 * r], 2)
                    : std::memcpy(trailer + 4 * position, &trailers[position][4 * r], 4);
@@ -156,29 +157,39 @@ std::int64_t quantize_loop(const Quantize& op, std::byte* out) {
   return has_nibbles(op.layout) ? quantize_rows<true, false>(op, out) : quantize_rows<false, false>(op, out);
 }
 
-template <bool kNibbles, bool kFused>
+/// `Scale` is float or Half.
+template <bool kNibbles, class Scale, bool kFused>
 EXACTILE_LOOP void dequantize_rows(const Dequantize& op, std::byte* out) {
   const auto [rows, columns, layout, x] = static_cast<const FusedRows&>(op);
-  for (std::int64_t r = 0; r < rows; ++r, out += 4 * columns) {
-    const std::byte* row = x + r * row_bytes(layout, columns);
-    const std::byte* trailer = row + code_bytes(layout, columns);
-    const Floats scale =
-        has_half_scale(layout) ? load_splat<Half>(trailer, 0) : load_splat<float>(trailer, 0);
-    const Floats offset =
-        has_half_scale(layout) ? load_splat<Half>(trailer, 1) : load_splat<float>(trailer, 1);
-    const bool may_give_nan = !std::isfinite(hn::GetLane(scale)) || !std::isfinite(hn::GetLane(offset));
-    for_each_vector(columns, [&](std::int64_t column, std::int64_t count) {
+  const std::int64_t pitch = row_bytes(layout, columns);
+  const std::int64_t trailer_at = code_bytes(layout, columns);
+  const std::byte* row = x;
+  for (std::int64_t left = rows * columns; left > 0; left -= columns, row += pitch, out += 4 * columns) {
+    const Floats scale = load_splat<Scale>(row + trailer_at, 0);
+    const Floats offset = load_splat<Scale>(row + trailer_at, 1);
+    for_each_spilling_vector(0, columns, left, [&](std::int64_t column, std::int64_t count) {
       const Floats q = to_floats(load_codes<kNibbles>(row, column, count));
-      const Floats y = kFused ? fused_multiply_add(q, scale, offset) : hn::Add(hn::Mul(q, scale), offset);
-      store_some(HWY_UNLIKELY(may_give_nan) ? one_nan(y) : y, FloatTag{}, out + 4 * column, count);
+      store_some(kFused ? fused_multiply_add(q, scale, offset) : hn::Add(hn::Mul(q, scale), offset),
+                 FloatTag{}, out + 4 * column, count);
+    });
+    if (HWY_LIKELY(std::isfinite(hn::GetLane(scale) + hn::GetLane(offset)))) continue;
+    // Only such a row can have NaNs, and `store_floats` gives them all the same bits.
+    for_each_vector(columns, [&](std::int64_t column, std::int64_t count) {
+      store_floats<float>(load_floats<float>(out, column, count), out, column, count);
     });
   }
 }
 
+template <bool kNibbles>
+void dequantize_as(const Dequantize& op, std::byte* out) {
+  // A code times a half is exact, so fusing would change nothing.
+  if (has_half_scale(op.layout)) return dequantize_rows<kNibbles, Half, false>(op, out);
+  op.fused ? dequantize_rows<kNibbles, float, true>(op, out)
+           : dequantize_rows<kNibbles, float, false>(op, out);
+}
+
 void dequantize_loop(const Dequantize& op, std::byte* out) {
-  if (has_nibbles(op.layout))
-    return op.fused ? dequantize_rows<true, true>(op, out) : dequantize_rows<true, false>(op, out);
-  op.fused ? dequantize_rows<false, true>(op, out) : dequantize_rows<false, false>(op, out);
+  has_nibbles(op.layout) ? dequantize_as<true>(op, out) : dequantize_as<false>(op, out);
 }
 
 void spread_nibbles_loop(const std::byte* in, std::int64_t bytes, std::byte* out) {

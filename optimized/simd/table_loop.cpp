@@ -112,7 +112,7 @@ EXACTILE_LOOP void widen_as_halves(const CastLoop& loop, const Elements& element
 /// E8M0's code is float32's exponent field, but at both ends.
 EXACTILE_LOOP void widen_exponents(const CastLoop& /*loop*/, const Elements& elements) {
   using V = Lanes<std::uint32_t>;
-  store_each<std::uint32_t>(elements, [in = elements.in](std::size_t i) {
+  store_each<std::uint8_t, std::uint32_t>(elements, [in = elements.in](std::size_t i) {
     const V code = load<std::uint32_t, std::uint8_t>(in + i);
     return select(code == 0xFF, V(0x7FC00000), most(code << 23, V(1 << 22)));
   });

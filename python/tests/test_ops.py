@@ -48,14 +48,14 @@ class Ops(PackageTest):
         data, b = np.arange(12, dtype=np.float32), np.float32([2, 4])
         expected = np.arange(12) * np.tile([2, 4], 6)
         for out in (np.empty(12, np.float32), data):
-            self.assertIs(ops.broadcast_inner(data, b, operation="multiply", out=out), out)
+            self.assertIs(ops.broadcast_inner(data, b, operation="multiply", in_place=True, out=out), out)
             np.testing.assert_array_equal(out, expected)
 
     def test_a_bad_out_is_refused(self):
         memory, b = np.ones(24, np.float32), np.float32([2, 4])
         for out, keys, words in (
             (memory[:12], {"in_place": False}, "overlaps data"),
-            (memory[4:16], {}, "overlaps data"),
+            (memory[4:16], {"in_place": True}, "overlaps data"),
             (memory[::2], {}, "contiguous"),
             (np.empty(13, np.float32), {}, "must have"),
             ({"scale": b}, {}, "keys out"),
