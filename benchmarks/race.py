@@ -118,7 +118,7 @@ def race(case: Case) -> Row:
         case.elements,
         seconds["ours"],
         seconds["python"],
-        peer and (peer, seconds[peer], differing[peer]),
+        None if peer is None else (peer, seconds[peer], differing[peer]),
         [name for name in case.peers if name not in peers],
         max(map(seconds.__getitem__, limits)),
         case.goal,

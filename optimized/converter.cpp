@@ -8,7 +8,7 @@
 namespace exactile {
 namespace {
 
-bool is_general(const CastLoop& loop) { return std::string_view(loop.path) == "general"; }
+bool is_general(const CastLoop& loop) { return loop.path == "general"; }
 
 /// The way to `middle`, if going on from there gives the same results: an exact one, or for an integer a
 /// rounding to odd with two bits to spare.

@@ -22,7 +22,9 @@ class Converter {
   int out_bytes() const { return out_bytes_; }
   bool needs_random_bits() const { return needs_random_bits_; }
   /// Which loop does the last step: instruction, table, widen, halve, fold, narrow, powers or general.
-  const char* path() const { return loops_.back().path; }
+  std::string_view path() const { return loops_.back().path; }
+  /// Whether it runs the cast's `core_program` and nothing else, so that a proof of that is about this.
+  bool runs_core_program() const { return loops_.size() == 1 && path() != "instruction"; }
 
  private:
   void run_blocks(const Elements& elements) const;

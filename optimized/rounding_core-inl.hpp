@@ -243,10 +243,10 @@ template <class V>
 V rounded_rank(const Recipe& r, const Magnitude<V>& x, const typename V::Mask& negative, const V& random) {
   const Position<V> position = locate(r, x);
   if (r.rounding == Rounding::stochastic) return random_rank(r, position, random);
-  const V rank = chosen_rank(r, position, negative);
-  if (r.rounding != Rounding::hybrid) return rank;
+  if (r.rounding != Rounding::hybrid) return chosen_rank(r, position, negative);
   return select(above(x.exponent + 3, V(6)),
-                position.rank - ones(hybrid_takes_upper(r, x, position.fraction)), rank);
+                position.rank - ones(hybrid_takes_upper(r, x, position.fraction)),
+                chosen_rank(r, position, negative));
 }
 
 template <class V>

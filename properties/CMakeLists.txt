@@ -2,6 +2,9 @@
 exactile_library(judge judge/*.cpp ops/*.cpp)
 target_link_libraries(exactile_judge PUBLIC exactile::reference exactile::optimized nlohmann_json::nlohmann_json)
 
+add_executable(exactile_engines EXCLUDE_FROM_ALL tests/engines.cpp)
+target_link_libraries(exactile_engines PRIVATE exactile::judge)
+
 if(NOT EXACTILE_SUITE)
   return()
 endif()
@@ -21,7 +24,7 @@ target_link_libraries(exactile_faults PUBLIC exactile::fuzz)
 target_compile_options(exactile_fuzz PRIVATE -O1)
 target_compile_options(exactile_faults PRIVATE -O1)
 
-exactile_tests(properties LIBRARIES exactile::faults SOURCES tests/*.cpp)
+exactile_tests(properties LIBRARIES exactile::faults SOURCES tests/*_test.cpp)
 
 if(EXACTILE_TESTS)
   add_subdirectory(fuzz/libfuzzer)

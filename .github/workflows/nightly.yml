@@ -17,10 +17,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        task: [nightly, sanitize, libfuzzer]
+        task: [nightly, sanitize, libfuzzer, arm]
     runs-on: ubuntu-latest
     container: debian:12
     steps:
+      # Without git the checkout is no repository, and the package tests clone it.
+      - run: apt-get update && apt-get install -y ca-certificates git && git config --global safe.directory '*'
       - uses: actions/checkout@v4
       - run: ./dev "$TASK"
         env:

@@ -15,7 +15,7 @@ struct CastLoop {
   using ByteTable = std::array<std::array<std::uint8_t, 16>, 16>;
 
   Function run = nullptr;
-  const char* path = "";
+  std::string_view path;
   Recipe recipe{};
   // For a one-byte source: each code's result, as its top two bytes.
   ByteTable high_bytes{};

@@ -142,7 +142,7 @@ EXACTILE_LOOP void floats_to_integers(const CastLoop& loop, const Elements& elem
                           rounding = loop.recipe.rounding](std::size_t i) {
     auto x = load<Lane, Lane>(in + i * sizeof(Float)).template as<Float>();
     x = hn::IfThenElseZero(hn::Eq(x, x), x);
-    if constexpr (kRounding != nearest_even && kRounding != toward_zero) x = rounded<Float>(x, rounding);
+    if (kRounding != nearest_even && kRounding != toward_zero) x = rounded<Float>(x, rounding);
     const auto shifted = [&](auto y) {
       return V::from_bits(hn::Add(kRounding == toward_zero ? hn::Trunc(y) : y, shifter));
     };

@@ -93,7 +93,7 @@ Lanes<Out> packed(const Vector& vector, std::size_t first = 0) {
   } else {
     using Wide = hwy::MakeWide<Out>;
     const Lanes<Wide> lower = packed<Wide>(vector, first);
-    const Lanes<Wide> upper = packed<Wide>(vector, first + sizeof(Lane) / sizeof(Wide));
+    const Lanes<Wide> upper = packed<Wide>(vector, first + Lanes<Wide>::kCount / Lanes<Lane>::kCount);
     return hn::ConcatEven(hn::ScalableTag<Out>{}, upper.template as<Out>(), lower.template as<Out>());
   }
 }

@@ -140,7 +140,7 @@ CastLoop choose_narrowing_loop(const Cast& cast) {
   const CoreProgram program = core_program(cast);
   if (program.path == CorePath::general) return {};
   const std::string_view path = names_of(program.path)[static_cast<std::size_t>(program.path)];
-  return {choose_function(program, cast.to.bytes() == 1), path.data(), program.recipe};
+  return {choose_function(program, cast.to.bytes() == 1), path, program.recipe};
 }
 
 }  // namespace

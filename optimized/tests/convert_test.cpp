@@ -88,7 +88,7 @@ TEST(Converter, TakesTheFastLoops) {
       {"f64", "e8m0fnu", "powers"},     {"int64", "f32", "instruction"}, {"int16", "bf16", "halve"},
       {"int32", "int8", "instruction"}, {"bf16", "int8", "instruction"}, {"f32", "f64", "instruction"}};
   for (const auto& [from, to, path] : paths)
-    EXPECT_STREQ(Converter(make_conversion(from, to)).path(), path) << from << " to " << to;
+    EXPECT_EQ(Converter(make_conversion(from, to)).path(), path) << from << " to " << to;
 }
 
 TEST(Converter, IgnoresAndKeepsTheCallersFloatMode) {

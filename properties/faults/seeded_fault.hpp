@@ -52,7 +52,7 @@ struct NamedFault {
   const char* kind;
   const char* name;
   const char* description;
-  std::vector<std::string> causes = {};
+  std::vector<std::string> causes;
   Tier tier = Tier::default_check;
 };
 

@@ -61,7 +61,7 @@ class CallJudge {
         rig_(conversion_, subject_, tolerance) {}
 
   std::optional<Finding> judge(Call call, bool in_full) {
-    const std::optional<Finding> finding = judge_call(rig_, call);
+    std::optional<Finding> finding = judge_call(rig_, call);
     if (!finding) return finding;
     const auto wrong =
         std::ranges::find_if(call.elements, [&](const Observation& o) { return !is_right(conversion_, o); });
@@ -139,7 +139,7 @@ FuzzTarget conversion_kernel_target() {
     const Subject subject = kernel_subject(conversion, *simd);
     const Call call = draw_call(draw, conversion, true);
     const auto run = [=](Features& features, bool in_full) {
-      const std::string loop = Converter(conversion, *simd).path();
+      const std::string loop(Converter(conversion, *simd).path());
       const std::string mode = name_of(conversion.policy().rounding);
       features.add("SIMD target " + simd->name);
       features.add("rounding " + mode);

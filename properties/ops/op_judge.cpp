@@ -220,7 +220,10 @@ Result begin_op_result(const Op& op, const std::string& subject, const Tolerance
 
 std::string op_call_replay(const OpTrial& trial, const SubjectOrigin& origin, const Tolerance& tolerance) {
   nlohmann::json body = {{"subject", origin}, {"tolerance", tolerance.text()}};
-  if (origin.empty() && (body["outputs"] = tensors_json(trial.actual)).is_null()) return {};
+  if (origin.empty()) {
+    body["outputs"] = tensors_json(trial.actual);
+    if (body["outputs"].is_null()) return {};
+  }
   return case_replay("op-call", fmt::format("op/{}/subject", trial.c.op), trial.c, body);
 }
 

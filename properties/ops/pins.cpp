@@ -30,17 +30,17 @@ Pins::Pins(const Op& op, const std::map<std::string, std::string>& values) : op_
     if (draw(random)) return;
   }
   // If an attribute is at fault, this says why.
-  op.prepare(op.draw(random).with(attributes_));
+  op.outputs(op.draw(random).with(attributes_));
   throw InputError("no generated case of {} has all of those keys", op.name);
 }
 
 std::optional<OpCase> Pins::draw(Draw& draw) const {
-  const OpCase c = op_.draw(draw).with(attributes_);
+  OpCase c = op_.draw(draw).with(attributes_);
   for (const auto& [name, format] : formats_) {
     if ((c.tensors.contains(name) ? c.tensors.at(name).format.name : "none") != format) return std::nullopt;
   }
   try {
-    op_.prepare(c);
+    op_.outputs(c);
     return c;
   } catch (const InputError&) {
     return std::nullopt;

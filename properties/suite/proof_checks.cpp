@@ -87,10 +87,10 @@ Result prove_conversion(const Conversion& conversion, const proofs::Exporter& ex
   const proofs::Report report = proofs::prove_rounding(cast, core_program(cast), exporter);
   Result result = evidence_of(report);
   result.source = "SMT-LIB's theory of floating point";
-  if (std::string_view(Converter(conversion).path()) == "instruction") {
+  if (!Converter(conversion).runs_core_program()) {
     result.evidence.assumptions.emplace_back(
-        "In this mode the loop uses the CPU's own instruction, which bypasses the core and is tested "
-        "instead.");
+        "In this mode the loops take a shorter way, through the CPU's own arithmetic, which is tested and "
+        "not proved.");
   }
   for (const proofs::Refutation& refutation : report.refutations) {
     const auto input = static_cast<Code>(proofs::value_in(refutation.witness, "input"));
