@@ -6,6 +6,9 @@ function(exactile_use_highway target)
   target_compile_definitions(${target} PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
     target_compile_options(${target} PRIVATE -mssse3)
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+    # Highway's NEON target has this extension, and the standard containers that hold its vectors must too.
+    target_compile_options(${target} PRIVATE -march=armv8-a+crypto -Wno-psabi)
   endif()
 endfunction()
 
