@@ -37,7 +37,7 @@ Result check_conversion(const Arguments& arguments, const std::optional<Program>
   std::vector<Subject> subjects;
   if (program) subjects = {program_subject(conversion, *program, convention_of(arguments))};
   for (const SimdTarget& target : simd_targets()) {
-    if (!program && (subjects.empty() || arguments.full || !arguments.exhaustive))
+    if (!program && (&target == &best_simd_target() || arguments.full || !arguments.exhaustive))
       subjects.push_back(kernel_subject(conversion, target));
   }
   ProgressLine line;

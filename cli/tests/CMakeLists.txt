@@ -2,7 +2,7 @@ add_library(test_subjects MODULE subjects.cpp)
 target_include_directories(test_subjects PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(test_subjects PRIVATE -O3)
 
-foreach(topic conversions dumps files fuzz ops own_files programs)
+foreach(topic conversions dumps files fuzz ops own_files programs stored)
   exactile_python_test(cli.${topic} test_${topic}
     ENVIRONMENT SUBJECTS=$<TARGET_FILE:test_subjects> EXACTILE_UPSTREAM_VECTORS=${EXACTILE_UPSTREAM_VECTORS})
 endforeach()

@@ -26,7 +26,7 @@ Result judge_kernel(const Conversion& conversion, bool on_every_target, const Su
   std::vector<std::string> left_out;
   for (const SimdTarget& target : simd_targets()) {
     // A sweep of every target is for --full.
-    const bool taken = kernels.empty() || options.full ||
+    const bool taken = &target == &best_simd_target() || options.full ||
                        (on_every_target && !(options.exhaustive && conversion.from().bits == 32));
     taken ? kernels.push_back(kernel_subject(conversion, target)) : left_out.push_back(target.name);
   }
