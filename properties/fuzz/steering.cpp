@@ -22,7 +22,7 @@ class SteeredDraw : public Draw {
     const bool keeps = old && random_.between(1, 2 * std::ssize(parent_)) > changes_ * weight;
     const std::int64_t value = keeps ? *old : fresh(low, high, old);
     made_.push_back(value - low);
-    hint(value);
+    if (high - low >= kFewValues) hint(value);
     return value;
   }
 
@@ -36,8 +36,9 @@ class SteeredDraw : public Draw {
   static constexpr std::int64_t kFewValues = 8;
 
   std::int64_t fresh(std::int64_t low, std::int64_t high, std::optional<std::int64_t> old) {
-    for (int attempt = 0; attempt < 4 && high - low >= kFewValues && (high - low) >> 60 == 0; ++attempt) {
-      const std::int64_t value = edge(low, high, old) + std::array{-1, 0, 0, 1}.at(random_.between(0, 3));
+    if (high - low < kFewValues) return random_.between(0, 5) == 0 ? high : random_.between(low, high);
+    for (int attempt = 0; attempt < 4 && (high - low) >> 60 == 0; ++attempt) {
+      const std::int64_t value = edge(low, high, old);
       if (value >= low && value <= high) return value;
     }
     return random_.between(low, high);
@@ -47,18 +48,24 @@ class SteeredDraw : public Draw {
     const auto bits = static_cast<std::int64_t>(
         std::bit_width(static_cast<std::uint64_t>(std::max<std::int64_t>(high, 1))));
     const std::int64_t earlier =
-        earlier_.empty() ? low : earlier_[random_.between(0, std::ssize(earlier_) - 1)];
-    switch (random_.between(0, 9)) {
-      case 0: return low;
-      case 1: return high;
-      case 2: return std::int64_t{1} << random_.between(0, bits - 1);
-      case 3: return std::int64_t{1} << std::max(random_.between(0, bits - 1), random_.between(0, bits - 1));
-      case 4: return earlier;
-      case 5: return earlier * random_.between(2, 8);
-      case 6: return random_.between(low, high) / 32 * 32;
-      case 7: return old.value_or(low + 1);
-      case 8: return low + (random_.between(0, high - low) >> random_.between(0, bits - 1));
-      default: return random_.between(low, high);
+        earlier_.empty() ? low - 2 : earlier_[random_.between(0, std::ssize(earlier_) - 1)];
+    // One past a boundary starts a new tile or core, which is where more goes wrong than one short of it.
+    const std::int64_t nudge = std::array{-1, 0, 0, 1, 1}.at(random_.between(0, 4));
+    switch (random_.between(0, 11)) {
+      case 0: return low + (nudge < 0 ? 1 : 0);
+      case 1:
+      case 2: return high - (nudge < 0 ? 1 : 0);
+      case 3: return (std::int64_t{1} << random_.between(0, bits - 1)) + nudge;
+      case 4:
+      case 5:
+        return (std::int64_t{1} << std::max(random_.between(0, bits - 1), random_.between(0, bits - 1))) +
+               nudge;
+      case 6: return earlier + nudge;
+      case 7: return earlier * random_.between(1, 8) + nudge;
+      case 8:
+      case 9: return (random_.between(low, high) >> random_.between(0, 2)) / 32 * 32 + nudge;
+      case 10: return old.value_or(low - 2) + nudge;
+      default: return low + (random_.between(0, high - low) >> random_.between(0, bits - 1));
     }
   }
 
@@ -96,9 +103,11 @@ CaseRequest Corpus::next() {
     waiting.pop_front();
     return seed;
   }
-  const std::int64_t roll = random_.between(0, 9);
-  if (roll == 0) return {CaseRequest::plain, {}, random_.next()};
-  if (roll <= 4 || entries.empty()) return {CaseRequest::steered, {}, random_.next()};
+  if (random_.between(0, 19) == 0) return {CaseRequest::plain, {}, random_.next()};
+  // While most cases are still new, a fresh one finds more than a mutant does.
+  const bool is_young = random_.between(0, kYouth + learnt_) < kYouth;
+  if (is_young || random_.between(0, 9) < 4 || entries.empty())
+    return {CaseRequest::steered, {}, random_.next()};
   // Of a few, the one whose feature has been met least.
   const Entry* parent = nullptr;
   for (int i = 0; i < 3; ++i) {
@@ -109,6 +118,7 @@ CaseRequest Corpus::next() {
 }
 
 bool Corpus::learn(const CaseReport& report) {
+  ++learnt_;
   bool is_new = false;
   for (const std::uint64_t feature : report.features) {
     if (hits.size() >= kMaxFeatures && !hits.contains(feature)) continue;

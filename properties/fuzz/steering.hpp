@@ -53,7 +53,10 @@ class Corpus {
   std::unordered_map<std::uint64_t, std::uint64_t> hits;  // by feature
 
  private:
+  static constexpr std::int64_t kYouth = 1000;  // cases
+
   Random random_;
+  std::int64_t learnt_ = 0;
 };
 
 }  // namespace exactile
