@@ -1,10 +1,10 @@
 #include "core/format.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/error.hpp"
 #include "core/names.hpp"
+#include "core/numbers.hpp"
 #include "core/own_format.hpp"
 
 namespace exactile {
@@ -112,11 +112,9 @@ Format find_format(std::string_view name) {
   if (is_definition_file(name)) return read_format_file(name);
   if (name.find(':') != std::string_view::npos) return parse_own_format(name);
   if (const auto at = name.rfind('@'); at != std::string_view::npos) {
-    int scale = 0;
-    const char* last = name.data() + name.size();
-    const auto [end, error] = std::from_chars(name.data() + at + 1, last, scale);
-    require(error == std::errc{} && end == last, "the scale in '{}' is not a whole number", name);
-    return with_quarter_scale(find_named(all_formats(), name.substr(0, at), "format"), scale);
+    const std::optional<int> scale = parse_number<int>(name.substr(at + 1));
+    if (!scale) throw InputError("the scale in '{}' is not a whole number", name);
+    return with_quarter_scale(find_named(all_formats(), name.substr(0, at), "format"), *scale);
   }
   for (const Format& format : all_formats()) {
     if (format.name == name) return format;

@@ -11,8 +11,6 @@
 namespace exactile {
 namespace {
 
-constexpr std::string_view kMoreRanges = "; only the first ranges are listed";
-
 template <class Items>
 void add_new(Items& items, const Items& more) {
   for (const auto& item : more) {
@@ -21,10 +19,9 @@ void add_new(Items& items, const Items& more) {
 }
 
 void merge_finding(Finding& all, Finding part) {
-  const bool was_cut = all.message.ends_with(kMoreRanges) || part.message.ends_with(kMoreRanges);
   if (all.codes && part.codes) {
     const Format from = find_format(all.codes->from);
-    if (!all.ranges.empty() && !part.ranges.empty() && !all.message.ends_with(kMoreRanges)) {
+    if (!all.ranges.empty() && !part.ranges.empty() && !all.has_more_ranges) {
       const Code next = parse_hex(part.ranges.front().first).value_or(0);
       if (parse_hex(all.ranges.back().last) == next - 1 && next != from.sign_bit()) {
         all.ranges.back().last = part.ranges.front().last;
@@ -39,7 +36,7 @@ void merge_finding(Finding& all, Finding part) {
   }
   all.count += part.count;
   all.ranges.insert(all.ranges.end(), part.ranges.begin(), part.ranges.end());
-  if (was_cut && !all.message.ends_with(kMoreRanges)) all.message += kMoreRanges;
+  all.has_more_ranges = all.has_more_ranges || part.has_more_ranges;
   limit_ranges(all);
   std::map<std::pair<bool, int>, std::uint64_t> binades;
   for (const Finding* finding : {&all, &part}) {
@@ -203,7 +200,7 @@ std::string build_of(const Run& run) {
 void limit_ranges(Finding& finding) {
   if (finding.ranges.size() <= kMaxRanges) return;
   finding.ranges.resize(kMaxRanges);
-  if (!finding.message.ends_with(kMoreRanges)) finding.message += kMoreRanges;
+  finding.has_more_ranges = true;
 }
 
 bool comes_before(const Finding& a, const Finding& b) {

@@ -15,7 +15,7 @@ std::string build_of(const Run& run);
 
 constexpr std::size_t kMaxRanges = 64;
 
-/// Cuts the list of ranges to `kMaxRanges`, and says so in the message.
+/// Cuts the list of ranges to `kMaxRanges`, and records that.
 void limit_ranges(Finding& finding);
 
 /// The order of a result's findings: the most frequent first.

@@ -74,6 +74,7 @@ struct Finding {
   std::vector<std::uint64_t> lanes;  // mismatches by position modulo 64, where positions are known
   std::string waiver;                // the id of the waiver that covers it
   std::string replay_file;           // where results.json says that text is, if it was read from there
+  bool has_more_ranges = false;      // than are listed
 };
 
 struct CoveragePoint {

@@ -50,6 +50,7 @@ void members(Is<Finding> auto& finding, auto& file) {
   file.always("message", finding.message);
   file.always("count", finding.count);
   file.optional("ranges", finding.ranges);
+  file.optional("more_ranges", finding.has_more_ranges);
   file.optional("witness", finding.witness);
   file.replay("replay", finding);
   file.optional("codes", finding.codes);

@@ -55,6 +55,7 @@ View finding_view(const Finding& finding, const Run& run) {
           {"pictures", witness_pictures(finding)},
 
           {"ranges", views_of(finding.ranges, range_text, kMostRanges)},
+          {"ranges_were_cut", finding.has_more_ranges},
           {"more_ranges", left_out(finding.ranges.size(), kMostRanges)},
           {"command", replay_command(finding)},
           {"waiver", finding.waiver},

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 
 #include "core/error.hpp"
+#include "core/numbers.hpp"
 #include "properties/ops/families.hpp"
 
 namespace exactile {
@@ -67,11 +67,9 @@ std::string OpCase::word(const std::string& key) const {
 
 std::int64_t OpCase::integer(const std::string& key) const {
   const std::string text = word(key);
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  require(error == std::errc{} && end == text.data() + text.size(), "{} must be a whole number, not '{}'",
-          key, text);
-  return value;
+  const std::optional<std::int64_t> value = parse_number<std::int64_t>(text);
+  if (!value) throw InputError("{} must be a whole number, not '{}'", key, text);
+  return *value;
 }
 
 bool OpCase::flag(const std::string& key) const {
