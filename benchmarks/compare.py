@@ -23,12 +23,14 @@ HELD_TO_AVX2 = {
 SETTINGS = {"best": "One thread", "avx2": "One thread, AVX2", "threads": "Two threads"}
 
 
-def races(setting: str, pattern: str) -> dict[str, list[Row]]:
+def races(build: Path, setting: str, pattern: str) -> dict[str, list[Row]]:
     """Needs a process of its own, since every library reads its setting as it is imported."""
     threads = 2 if setting == "threads" else 1
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
     if setting == "avx2":
         os.environ.update(HELD_TO_AVX2)
+        # Given what it compiled for AVX-512, PyTorch would crash.
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(build / "benchmarks/compiled-for-avx2")
     import cast_cases
     import numkong
     import op_cases
@@ -64,7 +66,7 @@ def main() -> None:
     summaries = []
     for setting in filter(arguments.parts.__contains__, SETTINGS):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            groups = pool.submit(races, setting, arguments.only).result()
+            groups = pool.submit(races, build, setting, arguments.only).result()
         for group, rows in groups.items():
             print_rows(f"{SETTINGS[setting]}: {group}", rows)
             summaries += [summary(f"{SETTINGS[setting]}: {group}", rows)] if rows else []

@@ -120,6 +120,7 @@ def race(case: Case) -> Row:
         seconds["python"],
         None if peer is None else (peer, seconds[peer], differing[peer]),
         [name for name in case.peers if name not in peers],
-        max(map(seconds.__getitem__, limits)),
+        # The limits run on one thread.
+        max(map(seconds.__getitem__, limits)) if torch.get_num_threads() == 1 else 0,
         case.goal,
     )

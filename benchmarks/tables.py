@@ -41,7 +41,7 @@ class Row(NamedTuple):
             f"{self.elements:,}",
             f"{self.elements / self.seconds / 1e9:.1f}",
             *peer,
-            "" if is_small else f"{self.limit_seconds / self.seconds:.0%}",
+            "" if is_small or not self.limit_seconds else f"{self.limit_seconds / self.seconds:.0%}",
             "" if is_small or not self.peer else "met" if self.meets_goal else "missed",
             f"{(self.python_seconds - self.seconds) * 1e6:.1f}" if is_small else "",
         ]
@@ -80,9 +80,10 @@ def draw_chart(rows: list[Row], path: Path) -> None:
     rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "exactile", "font.size": 9})
     chart = figure.Figure(figsize=(8, 1 + 0.2 * len(shown)), layout="constrained")
     axes = chart.subplots()
-    bars = axes.barh([row.name for row in shown], [row.ratio - 1 for row in shown], left=1, color="#3b6ea5")
-    axes.bar_label(bars, [f"{row.ratio:.1f}x {row.peer and row.peer[0]}" for row in shown], padding=3)
-    axes.set(xscale="log", xlim=(0.5, 400), xlabel="Speed over the fastest peer, in cache", ylim=(-1, len(shown)))
+    axes.barh([row.name for row in shown], [row.ratio - 1 for row in shown], left=1, color="#3b6ea5")
+    for position, row in enumerate(shown):
+        axes.text(1.05 * max(row.ratio, 1), position, f"{row.ratio:.2f}x {row.peer and row.peer[0]}", va="center")
+    axes.set(xscale="log", xlim=(0.5, 1000), xlabel="Speed over the fastest peer, in cache", ylim=(-1, len(shown)))
     axes.set_xticks([1, 2, 4, 10, 30, 100], ["1x", "2x", "4x", "10x", "30x", "100x"])
     axes.axvline(1, color="black", linewidth=0.8)
     axes.spines[["top", "right"]].set_visible(False)
