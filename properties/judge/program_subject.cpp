@@ -83,7 +83,8 @@ Subject program_subject(const Conversion& conversion, const Program& program, Ca
                       },
                   .origin = program.origin(),
                   .batch = std::size_t{1} << (program.command.empty() ? 16 : 20),
-                  .takes_random_bits = convention.takes_random_bits};
+                  .takes_random_bits = convention.takes_random_bits,
+                  .least_swept = 1 << 18};
   if (subject.origin.empty()) return subject;
   if (convention.packing != Packing::none) subject.origin["packing"] = name_of(convention.packing);
   if (convention.takes_random_bits) subject.origin["random bits"] = "given";

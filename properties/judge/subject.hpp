@@ -36,6 +36,9 @@ struct Subject {
   int threads = 0;
   /// Otherwise it draws its own for stochastic rounding, and is judged statistically.
   bool takes_random_bits = true;
+  /// A sweep's calls are at least this long, a power of two. One to another process costs two switches of
+  /// context.
+  std::size_t least_swept = 1024;
 };
 
 /// Our tiled kernel, run natively.

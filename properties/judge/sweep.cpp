@@ -75,12 +75,6 @@ void fill_consecutive(std::uint32_t* inputs, std::uint32_t first, std::size_t co
   }
 }
 
-/// A subject with a large batch is in another process, and each call to it costs two switches of context.
-std::size_t call_length(const Subject& subject) {
-  return std::clamp<std::size_t>(std::bit_floor(subject.batch) * (subject.batch < 1 << 16 ? 1 : 4), 1024,
-                                 1 << 20);
-}
-
 class Sweeper {
  public:
   Sweeper(const Conversion& conversion, const Subject& subject, const RunTable& runs,
@@ -89,7 +83,8 @@ class Sweeper {
         runs_(runs),
         seed_(options.seed),
         rig_(conversion, subject, options.tolerance),
-        elements_(rig_.buffers(call_length(subject))),
+        elements_(rig_.buffers(
+            std::clamp<std::size_t>(std::bit_floor(subject.batch), subject.least_swept, 1 << 20))),
         random_(conversion.needs_random_bits() ? elements_.count : 0) {
     if (!random_.empty()) elements_.random = random_.data();
   }
