@@ -13,17 +13,19 @@ namespace exactile {
 /// Races are decided by the first alone.
 class Clocks {
  public:
+  using Times = std::array<std::int64_t, kMaxWorkers + 1>;
+
   /// What an agent has learnt: how many operations of each agent are complete, and the cycle it has reached.
   struct Knowledge {
-    std::array<std::int64_t, kMaxWorkers + 1> complete{};
+    Times complete{};
     double cycle = 0;
   };
 
-  explicit Clocks(std::size_t agents) : known_(agents), issued_(agents) {}
+  explicit Clocks(std::size_t agents) : known_(agents) {}
 
-  void reset() {
-    std::ranges::fill(known_, Knowledge{});
-    std::ranges::fill(issued_, 0);
+  /// Times go on rising, so what the last core's agents knew orders nothing on the next.
+  void next_core() {
+    for (Knowledge& own : known_) own.cycle = 0;
   }
 
   /// Starts the agent's next operation. On a pipe, it may overlap the one before.
@@ -33,7 +35,7 @@ class Clocks {
   }
   std::int64_t time(int agent) const { return issued_[agent]; }
   bool has_seen(int agent, int other, std::int64_t time) const {
-    return known_[agent].complete[other] >= time;
+    return std::max(known_[agent].complete[other], before_barrier_[other]) >= time;
   }
 
   /// What the agent can tell others once its operations so far have finished.
@@ -50,17 +52,22 @@ class Clocks {
   }
   /// Every agent waits for every other.
   void barrier() {
-    Knowledge all{.cycle = last_cycle()};
-    std::ranges::copy(issued_, all.complete.begin());
-    std::ranges::fill(known_, all);
+    before_barrier_ = issued_;
+    const double last = last_cycle();
+    for (Knowledge& own : known_) own.cycle = last;
   }
 
   double& cycle(int agent) { return known_[agent].cycle; }
-  double last_cycle() const { return std::ranges::max_element(known_, {}, &Knowledge::cycle)->cycle; }
+  double last_cycle() const {
+    double last = 0;
+    for (const Knowledge& own : known_) last = std::max(last, own.cycle);
+    return last;
+  }
 
  private:
   std::vector<Knowledge> known_;
-  std::vector<std::int64_t> issued_;
+  Times issued_{};
+  Times before_barrier_{};
 };
 
 }  // namespace exactile

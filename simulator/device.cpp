@@ -17,7 +17,7 @@ std::byte* Core::reserve(std::int64_t size) {
 
 Buffer Core::allocate(std::string_view name, std::int64_t size, Use use, Where where) {
   Buffer buffer{reserve(size), size};
-  if (monitor_ != nullptr) buffer.id = monitor_->add_local(std::string(name), buffer, use, where);
+  if (monitor_ != nullptr) buffer.id = monitor_->add_local(name, buffer, use, where);
   return buffer;
 }
 
@@ -42,21 +42,21 @@ Buffer Device::input(std::string_view name, std::span<const std::byte> bytes) {
   // One buffer type serves both directions; the monitor refuses a write to an input.
   Buffer buffer{const_cast<std::byte*>(bytes.data()), std::ssize(bytes)};
   if (monitor_ != nullptr)
-    buffer.id = monitor_->add_global(std::string(name), buffer, std::nullopt, Contents::given);
+    buffer.id = monitor_->add_global(name, buffer, Use::input, Contents::given);
   return buffer;
 }
 
 Buffer Device::output(std::string_view name, std::span<std::byte> bytes) {
   Buffer buffer{bytes.data(), std::ssize(bytes)};
   if (monitor_ != nullptr)
-    buffer.id = monitor_->add_global(std::string(name), buffer, {{{0, buffer.size}}}, Contents::undefined);
+    buffer.id = monitor_->add_global(name, buffer, Use::output, Contents::undefined, {{0, buffer.size}});
   return buffer;
 }
 
 Buffer Device::in_place(std::string_view name, std::span<std::byte> bytes, std::vector<ByteRange> footprint) {
   Buffer buffer{bytes.data(), std::ssize(bytes)};
   if (monitor_ != nullptr)
-    buffer.id = monitor_->add_global(std::string(name), buffer, std::move(footprint), Contents::given);
+    buffer.id = monitor_->add_global(name, buffer, Use::output, Contents::given, std::move(footprint));
   return buffer;
 }
 

@@ -15,6 +15,11 @@ std::string source_line(Where where) {
 
 std::int64_t round_up(std::int64_t bytes, std::int64_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+/// A division would be much of the cost of an access, and units are nearly always powers of two.
+bool is_multiple(std::int64_t bytes, std::int64_t unit) {
+  return unit <= 1 || ((unit & (unit - 1)) == 0 ? (bytes & (unit - 1)) == 0 : bytes % unit == 0);
+}
+
 /// Calls `visit` with the part of each block that lies inside the buffer.
 template <class Visit>
 void for_each_block_inside(const Region& region, const Buffer& buffer, Visit visit) {
@@ -29,21 +34,36 @@ void for_each_block_inside(const Region& region, const Buffer& buffer, Visit vis
 Monitor::Monitor(const Machine& machine, bool record_trace)
     : machine_(machine), record_trace_(record_trace) {}
 
-int Monitor::add_global(std::string name, const Buffer& buffer,
-                        std::optional<std::vector<ByteRange>> footprint, Contents contents) {
-  if (footprint) std::ranges::sort(*footprint, {}, &ByteRange::begin);
-  buffers_.push_back({std::move(name), buffer, Shadow(buffer.size, contents, &pool_), std::move(footprint)});
-  buffers_.back().is_read_only = !buffers_.back().footprint;
+Monitor::Tracked& Monitor::track(std::string_view name, const Buffer& buffer, Use use, Contents contents) {
+  Tracked& tracked = live_++ < buffers_.size() ? buffers_[live_ - 1] : buffers_.emplace_back();
+  if (tracked.name != name) tracked.name = name;
+  tracked.buffer = buffer;
+  tracked.use = use;
+  if (use != Use::input) tracked.shadow.reset(buffer.size, contents);
+  return tracked;
+}
+
+Monitor::Tracked& Monitor::tracked_of(const Buffer& buffer) {
+  if (static_cast<std::size_t>(buffer.id) >= live_) throw std::out_of_range("the buffer is not of this device or core");
+  return buffers_[buffer.id];
+}
+
+int Monitor::add_global(std::string_view name, const Buffer& buffer, Use use, Contents contents,
+                        std::vector<ByteRange> footprint) {
+  Tracked& global = track(name, buffer, use, contents);
+  global.footprint = std::move(footprint);
+  std::ranges::sort(global.footprint, {}, &ByteRange::begin);
+  global.allocated.reset();
   return static_cast<int>(globals_++);
 }
 
-int Monitor::add_local(std::string name, const Buffer& buffer, Use use, Where where) {
+int Monitor::add_local(std::string_view name, const Buffer& buffer, Use use, Where where) {
   if (use != Use::input)
     std::memset(buffer.data - kRedZone, static_cast<int>(kPoison), buffer.size + 2 * kRedZone);
-  buffers_.push_back({std::move(name), buffer, Shadow(buffer.size, Contents::undefined, &pool_), std::nullopt,
-                      where, use == Use::input});
-  if (use == Use::output) buffers_.back().footprint = {{{0, buffer.size}}};
-  return static_cast<int>(buffers_.size() - 1);
+  Tracked& local = track(name, buffer, use, Contents::undefined);
+  local.footprint.assign(1, {0, buffer.size});
+  local.allocated = where;
+  return static_cast<int>(live_ - 1);
 }
 
 void Monitor::begin_launch(std::vector<std::string> agents) {
@@ -55,7 +75,7 @@ void Monitor::begin_launch(std::vector<std::string> agents) {
 
 void Monitor::begin_core(std::int64_t core) {
   core_ = core;
-  clocks_.reset();
+  clocks_.next_core();
   opening_ = earlier_launches_;
   if (opening_.cycles == launch_start_) opening_.cycles = std::numeric_limits<double>::infinity();
   events_kept_ = {};
@@ -66,9 +86,9 @@ void Monitor::begin_core(std::int64_t core) {
 
 void Monitor::end_core() {
   check_capacity();
-  for (; buffers_.size() > globals_; buffers_.pop_back()) {
-    const Tracked& local = buffers_.back();
-    if (local.is_read_only) continue;
+  for (; live_ > globals_; --live_) {
+    const Tracked& local = buffers_[live_ - 1];
+    if (local.use == Use::input) continue;
     check_poison(local, {-kRedZone, 0});
     check_poison(local, {local.buffer.size, local.buffer.size + kRedZone});
     local.shadow.inspect(0, local.buffer.size,
@@ -85,16 +105,16 @@ void Monitor::end_core() {
 
 void Monitor::end_launch() {
   core_ = -1;
-  for (const Tracked& global : buffers_) check_footprint(global);
+  for (const Tracked& global : std::span(buffers_).first(globals_)) check_footprint(global);
 }
 
 bool Monitor::read(int agent, const Buffer& buffer, const Region& region, std::int64_t alignment,
                    Where where) {
   if (region.length == 0 || region.count == 0) return true;
-  Tracked& tracked = buffers_.at(buffer.id);
+  Tracked& tracked = tracked_of(buffer);
   const Access access = access_by(agent, where);
   const bool fits = check_placement(access, tracked, region, alignment, false);
-  if (tracked.is_read_only) return fits;
+  if (tracked.use == Use::input) return fits;
 
   for_each_block_inside(region, buffer, [&](ByteRange block) {
     tracked.shadow.update(
@@ -120,10 +140,10 @@ bool Monitor::read(int agent, const Buffer& buffer, const Region& region, std::i
 bool Monitor::write(int agent, const Buffer& buffer, const Region& region, std::int64_t alignment,
                     Where where, Contents contents) {
   if (region.length == 0 || region.count == 0) return true;
-  Tracked& tracked = buffers_.at(buffer.id);
+  Tracked& tracked = tracked_of(buffer);
   const Access access = access_by(agent, where);
   const bool fits = check_placement(access, tracked, region, alignment, true);
-  if (tracked.is_read_only) {
+  if (tracked.use == Use::input) {
     complain(Fault::outside_footprint, core_, &tracked, {region.offset, region.end()},
              [&] { return party(access) + " writes to an input"; });
     return false;
@@ -135,7 +155,7 @@ bool Monitor::write(int agent, const Buffer& buffer, const Region& region, std::
 
 void Monitor::write_block(Tracked& tracked, ByteRange range, const Access& access, Contents contents) {
   if (const std::int64_t word = machine_.store_granule();
-      tracked.allocated && (range.begin | range.end) % word != 0) {
+      tracked.allocated && !is_multiple(range.begin | range.end, word)) {
     const auto check_shared_word = [&](std::int64_t begin, std::int64_t, const Shadow::Segment& neighbour) {
       const std::int64_t start = begin / word * word;
       check_race(tracked, {start, start + word}, neighbour.write, "writes part of the word", access,
@@ -151,7 +171,7 @@ void Monitor::write_block(Tracked& tracked, ByteRange range, const Access& acces
                              check_race(tracked, {begin, end}, old.write, "writes", access, "writes");
                              for (const Access& read : old.reads)
                                check_race(tracked, {begin, end}, read, "reads", access, "writes");
-                             if (tracked.footprint && old.contents == Contents::written) {
+                             if (tracked.use == Use::output && old.contents == Contents::written) {
                                complain(Fault::written_twice, core_, &tracked, {begin, end}, [&] {
                                  return fmt::format("{} writes an output that {} already wrote",
                                                     party(access), party(old.write));
@@ -164,7 +184,7 @@ void Monitor::write_block(Tracked& tracked, ByteRange range, const Access& acces
 }
 
 void Monitor::forget(const Buffer& buffer) {
-  buffers_.at(buffer.id).shadow.update(
+  tracked_of(buffer).shadow.update(
       0, buffer.size, [](auto, auto, Shadow::Segment& s) { s.contents = Contents::undefined; });
 }
 
@@ -188,14 +208,14 @@ void Monitor::spend(int agent, const char* activity, double cycles) {
   report_.busy_cycles[core_][agent] += cycles;
 }
 
-bool Monitor::is_concurrent(const Access& earlier, int agent) const {
+inline bool Monitor::is_concurrent(const Access& earlier, int agent) const {
   if (earlier.time == 0) return false;
   if (earlier.core != core_) return true;
   const bool same_operation = earlier.agent == agent && earlier.time == clocks_.time(agent);
   return !same_operation && !clocks_.has_seen(agent, earlier.agent, earlier.time);
 }
 
-Access Monitor::access_by(int agent, Where where) const {
+inline Access Monitor::access_by(int agent, Where where) const {
   return {static_cast<std::int32_t>(core_), agent, clocks_.time(agent), where};
 }
 
@@ -224,11 +244,10 @@ void Monitor::complain(Fault fault, const std::string& message) {
   complain(fault, core_, nullptr, {}, [&] { return message; });
 }
 
-bool Monitor::check_placement(const Access& access, const Tracked& tracked, const Region& region,
+inline bool Monitor::check_placement(const Access& access, const Tracked& tracked, const Region& region,
                               std::int64_t alignment, bool is_write) {
   const char* verb = is_write ? "writes" : "reads";
-  if (alignment > 1 &&
-      (region.offset % alignment != 0 || (region.count > 1 && region.pitch % alignment != 0))) {
+  if (!is_multiple(region.offset, alignment) || (region.count > 1 && !is_multiple(region.pitch, alignment))) {
     complain(Fault::misaligned, core_, &tracked, {region.offset, region.end()}, [&] {
       return fmt::format("{} {} from an address that is not a multiple of {}", party(access), verb,
                          alignment);
@@ -244,7 +263,7 @@ bool Monitor::check_placement(const Access& access, const Tracked& tracked, cons
   return false;
 }
 
-void Monitor::check_race(const Tracked& tracked, ByteRange range, const Access& earlier,
+inline void Monitor::check_race(const Tracked& tracked, ByteRange range, const Access& earlier,
                          const char* earlier_verb, const Access& access, const char* verb) {
   if (!is_concurrent(earlier, access.agent)) return;
   complain(Fault::race, core_, &tracked, range, [&] {
@@ -275,7 +294,7 @@ void Monitor::check_poison(const Tracked& tracked, ByteRange range) {
 }
 
 void Monitor::check_footprint(const Tracked& tracked) {
-  if (!tracked.footprint) return;
+  if (tracked.use != Use::output) return;
   std::int64_t checked = 0;
   const auto require_unwritten_until = [&](std::int64_t limit) {
     if (checked >= limit) return;
@@ -288,7 +307,7 @@ void Monitor::check_footprint(const Tracked& tracked) {
           });
         });
   };
-  for (const ByteRange& range : *tracked.footprint) {
+  for (const ByteRange& range : tracked.footprint) {
     require_unwritten_until(range.begin);
     tracked.shadow.inspect(
         range.begin, range.end, [&](std::int64_t begin, std::int64_t end, const Shadow::Segment& segment) {
@@ -304,21 +323,20 @@ void Monitor::check_footprint(const Tracked& tracked) {
 }
 
 void Monitor::check_capacity() {
-  const auto locals = std::span(buffers_).subspan(globals_);
   const auto occupied = [&](const Tracked& local) {
     return round_up(local.buffer.size, machine_.alignment());
   };
   std::int64_t total = 0;
-  for (const Tracked& local : locals) total += occupied(local);
+  for (const Tracked& local : locals()) total += occupied(local);
   if (total > report_.peak_memory) {
     report_.peak_memory = total;
     report_.fullest_core.clear();
-    for (const Tracked& local : locals) report_.fullest_core.emplace_back(local.name, occupied(local));
+    for (const Tracked& local : locals()) report_.fullest_core.emplace_back(local.name, occupied(local));
   }
   if (total <= machine_.memory || machine_.family == MachineFamily::host) return;
   complain(Fault::capacity, core_, nullptr, {}, [&] {
     std::vector<std::string> items;
-    for (const Tracked& local : locals) {
+    for (const Tracked& local : locals()) {
       items.push_back(fmt::format("{} {} ({})", local.name, occupied(local),
                                   source_line(local.allocated.value_or(Where{}))));
     }

@@ -23,11 +23,11 @@ class Monitor {
   SimulationReport& report() { return report_; }
   Clocks& clocks() { return clocks_; }
 
-  /// An input has no footprint and may not be written. An output's must be written exactly once.
-  int add_global(std::string name, const Buffer& buffer, std::optional<std::vector<ByteRange>> footprint,
-                 Contents contents);
+  /// An input may not be written. An output's footprint must be written exactly once, and nothing else.
+  int add_global(std::string_view name, const Buffer& buffer, Use use, Contents contents,
+                 std::vector<ByteRange> footprint = {});
   /// `buffer` has a red zone on each side.
-  int add_local(std::string name, const Buffer& buffer, Use use, Where where);
+  int add_local(std::string_view name, const Buffer& buffer, Use use, Where where);
 
   void begin_launch(std::vector<std::string> agents);
   void begin_core(std::int64_t core);
@@ -53,17 +53,20 @@ class Monitor {
   struct Tracked {
     std::string name;
     Buffer buffer;
+    Use use;  // an input's reads cannot race, so it needs no shadow
     Shadow shadow;
-    std::optional<std::vector<ByteRange>> footprint;
+    std::vector<ByteRange> footprint;
     std::optional<Where> allocated;  // for a local buffer
-    bool is_read_only = false;       // so its reads cannot race, and need no record
   };
 
+  Tracked& track(std::string_view name, const Buffer& buffer, Use use, Contents contents);
+  std::span<const Tracked> locals() const { return std::span(buffers_).first(live_).subspan(globals_); }
+  Tracked& tracked_of(const Buffer& buffer);
   bool is_concurrent(const Access& earlier, int agent) const;
   Access access_by(int agent, Where where) const;
   std::string party(const Access& access) const;
   template <class Describe>
-  void complain(Fault fault, std::int64_t core, const Tracked* buffer, ByteRange range, Describe describe);
+  [[gnu::cold, gnu::noinline]] void complain(Fault fault, std::int64_t core, const Tracked* buffer, ByteRange range, Describe describe);
 
   bool check_placement(const Access& access, const Tracked& tracked, const Region& region,
                        std::int64_t alignment, bool is_write);
@@ -80,9 +83,9 @@ class Monitor {
   Clocks clocks_{0};
   Opening opening_;                                 // the current core's
   std::array<int, kMaxWorkers + 1> events_kept_{};  // in it, by agent
-  std::pmr::unsynchronized_pool_resource pool_;
-  std::vector<Tracked> buffers_;  // the globals, then the current core's
+  std::vector<Tracked> buffers_;  // the globals, the current core's, and then spares that keep their memory
   std::size_t globals_ = 0;
+  std::size_t live_ = 0;
   std::int64_t core_ = -1;
   double launch_start_ = 0;   // launches follow one another
   Opening earlier_launches_;  // the slowest core of each

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
-#include <map>
-#include <memory_resource>
+#include <algorithm>
+#include <span>
+#include <vector>
 
 #include "simulator/buffer.hpp"
 
@@ -22,65 +22,94 @@ enum class Contents { undefined, padding, given, written };
 class Shadow {
  public:
   struct Segment {
+    std::int64_t begin;
     std::int64_t end;
     Contents contents;
     Access write;
-    boost::container::small_vector<Access, 2> reads;  // since that write, the latest of each agent
+    std::vector<Access> reads;  // since that write, the latest of each agent
   };
 
-  Shadow(std::int64_t size, Contents contents, std::pmr::memory_resource* pool) : segments_(pool) {
-    segments_.emplace(0, Segment{size, contents});
+  void reset(std::int64_t size, Contents contents) {
+    pages_.resize(1);
+    pages_[0].clear();
+    pages_[0].push_back({0, size, contents});
   }
 
   /// Calls `look(begin, end, segment)` for the part of each segment that lies in the range.
   template <class Look>
   void inspect(std::int64_t begin, std::int64_t end, Look look) const {
-    for (auto it = std::prev(segments_.upper_bound(begin)); it != segments_.end() && it->first < end; ++it) {
-      if (it->second.end > begin) look(std::max(begin, it->first), std::min(end, it->second.end), it->second);
+    for (const Page& page : std::span(pages_).subspan(page_at(begin))) {
+      for (const Segment& segment : std::span(page).subspan(segment_at(page, begin))) {
+        if (segment.begin >= end) return;
+        look(std::max(begin, segment.begin), std::min(end, segment.end), segment);
+      }
     }
   }
 
-  /// The same, after splitting segments at both ends, so that `change` may alter them.
+  /// The same for a range inside the buffer, after cutting at both its ends, so that `change` may alter them.
   template <class Change>
   void update(std::int64_t begin, std::int64_t end, Change change) {
-    for (auto it = starting_at(begin); it != segments_.end() && it->first < end; ++it) {
-      split(it, end);
-      change(it->first, it->second.end, it->second);
-    }
+    for_each_page(begin, end, [&](Page&, Page::iterator first, Page::iterator last) {
+      for (; first != last; ++first) change(first->begin, first->end, *first);
+    });
   }
 
-  /// Shows `look` the old segments of the range, then makes it one segment.
+  /// Shows `look` the old segments of the range, then joins them.
   template <class Look>
   void overwrite(std::int64_t begin, std::int64_t end, Contents contents, const Access& write, Look look) {
-    const auto first = starting_at(begin);
-    for (auto it = first; it != segments_.end() && it->first < end;) {
-      split(it, end);
-      look(it->first, it->second.end, it->second);
-      it = it == first ? std::next(it) : segments_.erase(it);
-    }
-    first->second.end = end;
-    first->second.contents = contents;
-    first->second.write = write;
-    first->second.reads.clear();
+    for_each_page(begin, end, [&](Page& page, Page::iterator first, Page::iterator last) {
+      for (auto old = first; old != last; ++old) look(old->begin, old->end, *old);
+      first->end = last[-1].end;
+      first->contents = contents;
+      first->write = write;
+      first->reads.clear();
+      page.erase(first + 1, last);
+    });
   }
 
  private:
-  using Segments = std::pmr::map<std::int64_t, Segment>;
+  // Segments lie in order in short arrays, so that a cut moves few of them. Most buffers need only one.
+  using Page = std::vector<Segment>;
+  static constexpr std::size_t kPageSegments = 64;
 
-  Segments::iterator starting_at(std::int64_t begin) {
-    const auto it = std::prev(segments_.upper_bound(begin));
-    return it->first == begin ? it : split(it, begin);
+  // Most accesses go on from the last one, into the last segment.
+  std::size_t page_at(std::int64_t byte) const {
+    if (byte >= pages_.back().front().begin) return pages_.size() - 1;
+    return std::ranges::upper_bound(pages_, byte, {}, [](const Page& p) { return p.back().end; }) - pages_.begin();
+  }
+  static std::size_t segment_at(const Page& page, std::int64_t byte) {
+    if (byte >= page.back().begin) return page.size() - (byte < page.back().end ? 1 : 0);
+    return std::ranges::upper_bound(page, byte, {}, &Segment::end) - page.begin();
   }
 
-  /// If `at` is inside the segment, cuts it there and returns the second half.
-  Segments::iterator split(Segments::iterator it, std::int64_t at) {
-    if (at >= it->second.end) return it;
-    const auto second = segments_.emplace_hint(std::next(it), at, it->second);
-    it->second.end = at;
-    return second;
+  /// The index of the segment that starts at `byte`, after cutting one there if need be.
+  static std::size_t cut(Page& page, std::int64_t byte) {
+    const std::size_t index = segment_at(page, byte);
+    if (index == page.size() || page[index].begin >= byte) return index;
+    const auto second = page.insert(page.begin() + static_cast<std::ptrdiff_t>(index) + 1, page[index]);
+    second->begin = second[-1].end = byte;
+    return index + 1;
   }
 
-  Segments segments_;
+  template <class Visit>
+  void for_each_page(std::int64_t begin, std::int64_t end, Visit visit) {
+    while (begin < end) {
+      const auto page = pages_.begin() + static_cast<std::ptrdiff_t>(page_at(begin));
+      const auto first = static_cast<std::ptrdiff_t>(cut(*page, begin));
+      const auto last = static_cast<std::ptrdiff_t>(cut(*page, end));
+      begin = page->back().end;
+      visit(*page, page->begin() + first, page->begin() + last);
+      if (page->size() > kPageSegments) halve(page);
+    }
+  }
+
+  void halve(std::vector<Page>::iterator page) {
+    Page upper(std::move_iterator(page->begin() + kPageSegments / 2), std::move_iterator(page->end()));
+    page->resize(kPageSegments / 2);
+    pages_.insert(page + 1, std::move(upper));
+  }
+
+  std::vector<Page> pages_;
 };
 
 }  // namespace exactile
