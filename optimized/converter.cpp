@@ -50,10 +50,12 @@ Converter::Converter(const Conversion& conversion, const SimdTarget& target)
       needs_random_bits_(conversion.needs_random_bits()) {
   for (const Cast& step : conversion.steps())
     std::ranges::copy(loops_for(step, target), std::back_inserter(loops_));
+  if (conversion.steps().size() == 1) shortcut_ = make_shortcut(conversion.steps().front(), target);
 }
 
 Converter::Converter(const Cast& cast, const SimdTarget& target)
-    : loops_(loops_for(cast, target)),
+    : shortcut_(make_shortcut(cast, target)),
+      loops_(loops_for(cast, target)),
       in_bytes_(cast.from.bytes()),
       out_bytes_(cast.to.bytes()),
       needs_random_bits_(cast.policy.rounding == Rounding::stochastic) {}
@@ -61,29 +63,46 @@ Converter::Converter(const Cast& cast, const SimdTarget& target)
 void Converter::operator()(const Elements& elements) const {
   const auto [in, out, count, random] = elements;
   require(count == 0 || random != nullptr || !needs_random_bits_, "stochastic rounding needs random bits");
-  const std::size_t tail = count % kCastBlock;
-  const std::size_t whole = count - tail;
-  if (whole > 0) run_blocks({in, out, whole, random});
-  if (tail == 0) return;
+  if (count >= kCastBlock) {
+    // The last block overlaps the one before it.
+    run_blocks(part(elements, 0, count - count % kCastBlock));
+    if (count % kCastBlock != 0) run_blocks(part(elements, count - kCastBlock, kCastBlock));
+    return;
+  }
+  if (count == 0) return;
 
-  std::array<std::byte, kCastBlock * sizeof(Code)> tail_in;
-  std::array<std::byte, kCastBlock * sizeof(Code)> tail_out;
-  std::array<std::uint32_t, kCastBlock> tail_random{};
-  std::fill(std::copy_n(in + whole * in_bytes_, tail * in_bytes_, tail_in.data()),
-            tail_in.data() + kCastBlock * in_bytes_, std::byte{});
-  if (random != nullptr) std::copy_n(random + whole, tail, tail_random.begin());
-  run_blocks({tail_in.data(), tail_out.data(), kCastBlock, tail_random.data()});
-  std::copy_n(tail_out.begin(), tail * out_bytes_, out + whole * out_bytes_);
+  std::array<std::byte, kCastBlock * sizeof(Code)> block_in;
+  std::array<std::byte, kCastBlock * sizeof(Code)> block_out;
+  std::array<std::uint32_t, kCastBlock> block_random{};
+  std::fill(std::copy_n(in, count * in_bytes_, block_in.data()), block_in.data() + kCastBlock * in_bytes_,
+            std::byte{});
+  if (random != nullptr) std::copy_n(random, count, block_random.begin());
+  run_blocks({block_in.data(), block_out.data(), kCastBlock, block_random.data()});
+  std::copy_n(block_out.begin(), count * out_bytes_, out);
+}
+
+Elements Converter::part(const Elements& all, std::size_t first, std::size_t count) const {
+  return {all.in + first * in_bytes_, all.out + first * out_bytes_, std::min(count, all.count - first),
+          all.random != nullptr ? all.random + first : nullptr};
 }
 
 void Converter::run_blocks(const Elements& elements) const {
+  if (!has_shortcut()) return run_loops(elements);
+  // Doubtful values seldom come alone, and each wastes what the shortcut last did.
+  constexpr std::size_t kAfterDoubt = 128 * kCastBlock;
+  for (std::size_t done = 0; done < elements.count; done += kAfterDoubt) {
+    done += shortcut_.run(shortcut_.recipe, part(elements, done, elements.count));
+    if (done < elements.count) run_loops(part(elements, done, kAfterDoubt));
+  }
+}
+
+void Converter::run_loops(const Elements& elements) const {
   if (loops_.size() == 1) return loops_.front().run(loops_.front(), elements);
 
   constexpr std::size_t kChunk = 16 * kCastBlock;
   alignas(64) std::array<std::array<std::byte, kChunk * sizeof(Code)>, 2> between;
   for (std::size_t done = 0; done < elements.count; done += kChunk) {
-    Elements step{elements.in + done * in_bytes_, nullptr, std::min(kChunk, elements.count - done),
-                  elements.random != nullptr ? elements.random + done : nullptr};
+    Elements step = part(elements, done, kChunk);
     for (std::size_t i = 0; i < loops_.size(); ++i) {
       step.out = i + 1 == loops_.size() ? elements.out + done * out_bytes_ : between[i % 2].data();
       loops_[i].run(loops_[i], step);

@@ -106,14 +106,14 @@ void set_specials(Recipe& recipe, const Cast& cast, int lane_bits) {
 
 void set_narrowing(Recipe& recipe, const Cast& cast) {
   const auto& [from, to, policy] = cast;
-  recipe.target_lowest_field = to.min_exponent() - from.min_exponent() + 1;
-  const Code largest_as_source = (to.largest_code() << (from.mantissa_bits - to.mantissa_bits)) +
-                                 ((recipe.target_lowest_field - 1) << from.mantissa_bits);
-  recipe.largest_plain = std::min(largest_as_source, from.largest_code());
-  const int dropped_bits = from.mantissa_bits - to.mantissa_bits;
-  recipe.narrows_to_even = policy.rounding == Rounding::nearest_even &&
-                           policy.subnormals == Subnormals::keep &&
-                           static_cast<int>(recipe.target_lowest_field) + dropped_bits >= from.bits - 1;
+  const int lowest = to.min_exponent() - from.min_exponent() + 1;
+  recipe.target_lowest_field = lowest;
+  const Code rank_of_infinity = ((from.infinity_code() >> from.mantissa_bits) - (lowest - 1))
+                                << to.mantissa_bits;
+  recipe.largest_plain_rank = std::min(to.largest_code(), rank_of_infinity - 1);
+  recipe.narrows_to_even =
+      policy.rounding == Rounding::nearest_even && policy.subnormals == Subnormals::keep &&
+      (lowest == 1 || lowest >= to.mantissa_bits + 2) && (from.bits > 16 || lowest < 256);
 }
 
 /// Float to float, dropping bits in every binade.

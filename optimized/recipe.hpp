@@ -62,12 +62,16 @@ struct Recipe {
 
   // For `narrow`.
   std::uint64_t target_lowest_field;  // the source's exponent field at the target's smallest normal value
-  std::uint64_t largest_plain;        // magnitudes up to this are finite and do not overflow
-  bool narrows_to_even;               // `narrow_to_even` serves
+  std::uint64_t largest_plain_rank;   // ranks up to this come from finite inputs, and do not overflow
+  bool narrows_to_even;               // `even_rank` serves
   bool carries_to_infinity;           // in `halve`, only NaN needs care, and it keeps its sign
 };
 
 Recipe make_recipe(const Cast& cast, int lane_bits);
+
+/// Rounded to odd above this many bits, a float64 keeps two more than float16 has. It is then a float32, even
+/// among bfloat16's subnormals.
+constexpr int kBitsUnderOddFloat = 52 - 12;
 
 /// The ways through the rounding core. All but `general` are from one float to a narrower one.
 enum class CorePath {

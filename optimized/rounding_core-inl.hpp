@@ -11,11 +11,13 @@
 //   is_nonzero(a), leading_zeros(a)        the first gives 0 or 1
 //   lookup(table, index)                   in sixteen bytes
 //   split(a, places)                       a >> places and a << (kBits - places), for 0 < places < kBits
-//   scale(a, up)                           a · 2^up / 2^(kBits - 1) with halves rounded up, and a << up,
-//                                          for 0 <= a and 0 <= up < kBits - 1
+//   nearest(a, places, more)               a / 2^(places + more) with halves rounded up, for 0 <= a, a
+//   constant
+//                                          0 < places < kBits, and 0 <= more < 256 in lanes of 16 bits
+//   parity(a, places, more)                bit (places + more) of a, with the same limits but for a's
 //   excess(a, b)                           a - b, or zero if that is negative, for 0 <= a and 0 <= b
 //   if_any(mask, usual, rare)              rare() if the mask holds in any lane; usual must equal it
-//   otherwise
+//                                          otherwise
 // Branches read only the recipe, so they go the same way in every lane.
 //
 // A magnitude's *rank* is its position among the target's magnitudes, in ascending order.
@@ -88,12 +90,18 @@ Position<V> position_of(const V& significand, const V& places) {
   return {significand >> places, significand << (V(V::kBits) - places) | significand >> (places - V::kBits)};
 }
 
+/// Encodes a rank that neither overflows nor came from an infinity or a NaN.
+template <class V>
+V plain_code(const Recipe& r, const V& rank, const V& signs) {
+  return signed_code<V>(r, flushed(rank, r.to.flush_below), signs);
+}
+
 /// Encodes a rounded rank in a floating-point target, for an IEEE-like source that fills the lane.
 template <class V>
-V finish_narrowing(const Recipe& r, const V& rank, const V& input, const typename V::Mask& is_large) {
+V finish_narrowing(const Recipe& r, const V& rank, const V& input) {
   const auto negative = less(input, V(0));
-  const V code = signed_code<V>(r, flushed(rank, r.to.flush_below), input >> (V::kBits - r.to.bits));
-  return if_any(is_large, code, [&] {
+  const V code = plain_code<V>(r, rank, input >> (V::kBits - r.to.bits));
+  return if_any(above(rank, V(r.largest_plain_rank)), code, [&] {
     const V magnitude = input & r.from.magnitude_mask;
     const V finite = select(above(rank, V(r.to.largest_rank[0])), by_sign<V>(negative, r.on_overflow), code);
     const V infinite = V(r.from.infinite_magnitude);
@@ -105,33 +113,32 @@ V finish_narrowing(const Recipe& r, const V& rank, const V& input, const typenam
 /// The short way: less an offset, the source's magnitude is the target's rank with extra bits, and each
 /// binade below the target's normal range has one more. `round(long_rank, extra bits)` gives the rank.
 template <class V, class Round>
-V narrow_by(const Recipe& r, const V& input, Round round) {
+V rank_by(const Recipe& r, const V& input, Round round) {
   const int mantissa_bits = r.from.mantissa_bits;
   const V magnitude = flushed(input & r.from.magnitude_mask, r.from.flush_below);
   const V field = least(most(magnitude >> mantissa_bits, V(1)), V(r.target_lowest_field));
   const V long_rank = magnitude + (std::uint64_t{1} << mantissa_bits) - (field << mantissa_bits);
-  const V places = V(r.target_lowest_field + mantissa_bits - r.to.mantissa_bits) - field;
-  return finish_narrowing<V>(r, round(long_rank, places), input, less(V(r.largest_plain), magnitude));
+  return round(long_rank, V(r.target_lowest_field + mantissa_bits - r.to.mantissa_bits) - field);
 }
 
-/// The same in fewer steps, for ties to even where the source's subnormals all round to zero.
+/// The same in fewer steps, for ties to even. The source's subnormals all round to zero, or line up with the
+/// target's.
 template <class V>
-V narrow_to_even(const Recipe& r, const V& input) {
+V even_rank(const Recipe& r, const V& input) {
   const int mantissa_bits = r.from.mantissa_bits;
-  const std::uint64_t hidden = std::uint64_t{1} << mantissa_bits;
-  const std::uint64_t normal_up = V::kBits - 1 - (mantissa_bits - r.to.mantissa_bits);
+  const int places = mantissa_bits - r.to.mantissa_bits;
+  const std::uint64_t lowest = r.target_lowest_field;
   const V magnitude = input & r.from.magnitude_mask;
-  const V long_rank = most(magnitude - (r.target_lowest_field - 1) * hidden, (input & (hidden - 1)) | hidden);
-  const V up = least(excess(magnitude >> mantissa_bits, V(r.target_lowest_field - normal_up)), V(normal_up));
-  const auto [away, parity_and_fraction] = scale(long_rank, up);
-  const V rank = away + ones(parity_and_fraction == std::uint64_t{1} << (V::kBits - 2));
-  return finish_narrowing<V>(r, rank, input, less(V(r.largest_plain), magnitude));
+  const V binades_below = excess(V(lowest == 1 ? 0 : lowest), magnitude >> mantissa_bits);
+  // One less than the long rank rounds its ties down, so an odd rank gets the one back.
+  const V under = magnitude - (((lowest - 1) << mantissa_bits) + 1) + (binades_below << mantissa_bits);
+  return nearest(under + parity(under, places, binades_below), places, binades_below);
 }
 
 template <class V>
-V narrow(const Recipe& r, const V& input) {
-  if (r.narrows_to_even) return narrow_to_even(r, input);
-  return narrow_by(r, input, [&](const V& long_rank, const V& places) {
+V narrowed_rank(const Recipe& r, const V& input) {
+  if (r.narrows_to_even) return even_rank(r, input);
+  return rank_by(r, input, [&](const V& long_rank, const V& places) {
     // From two places past the significand on, every fraction is a little above zero, and rounds alike.
     const auto [rank, fraction] = split(long_rank, least(places, V(r.from.mantissa_bits + 2)));
     return chosen_rank<V>(r, {rank, fraction}, less(input, V(0)));
@@ -139,16 +146,29 @@ V narrow(const Recipe& r, const V& input) {
 }
 
 template <class V>
+V narrow(const Recipe& r, const V& input) {
+  return finish_narrowing<V>(r, narrowed_rank(r, input), input);
+}
+
+template <class V>
 V narrow_at_random(const Recipe& r, const V& input, const V& random) {
-  return narrow_by(r, input, [&](const V& long_rank, const V& places) {
+  const V rank = rank_by(r, input, [&](const V& long_rank, const V& places) {
     return random_rank(r, position_of(long_rank, places), random);
   });
+  return finish_narrowing<V>(r, rank, input);
 }
 
 /// The top half of an input, with a last bit that says whether the bottom half had any set.
 template <class V>
 V fold(const V& high, const V& low) {
   return high | is_nonzero(low);
+}
+
+/// Clears the last `places` bits, and sets the one above them if any was set.
+template <class V>
+V to_odd(const V& input, int places) {
+  const std::uint64_t dropped = low_bits(places);
+  return (input | ((input & dropped) + dropped)) & ~dropped;
 }
 
 /// The shortest way: the input's halves are the position.
@@ -158,7 +178,7 @@ V halve(const Recipe& r, const V& high, const V& low) {
   const auto is_large = less(V(r.to.largest_rank[0] - 1), rank);
   const auto negative = less(high, V(0));
   const auto in_full = [&] {
-    return finish_narrowing<V>(r, chosen_rank<V>(r, {rank, low}, negative), fold(high, low), is_large);
+    return finish_narrowing<V>(r, chosen_rank<V>(r, {rank, low}, negative), fold(high, low));
   };
   if (r.to.flush_below != 0 || r.to.drops_zero_sign) return in_full();
   // Short of a NaN no carry reaches the sign, so it can stay in place.

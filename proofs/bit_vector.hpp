@@ -57,8 +57,11 @@ struct BitVector {
   friend std::pair<BitVector, BitVector> split(const BitVector& a, const BitVector& places) {
     return {a >> places, a << (BitVector(kBits) - places)};
   }
-  friend std::pair<BitVector, BitVector> scale(const BitVector& a, const BitVector& up) {
-    return {((a >> (BitVector(kBits - 2) - up)) + 1) >> 1, a << up};
+  friend BitVector nearest(const BitVector& a, int places, const BitVector& more) {
+    return ((a >> (more + (places - 1))) + 1) >> 1;
+  }
+  friend BitVector parity(const BitVector& a, int places, const BitVector& more) {
+    return (a >> (more + places)) & 1;
   }
   friend BitVector excess(const BitVector& a, const BitVector& b) { return most(a - b, BitVector(0)); }
 

@@ -47,6 +47,29 @@ inline Floats widen(Halves halves) {
   }
 }
 
+/// How a signed float of one byte, with at most five exponent bits, becomes a float16 that the CPU can widen.
+struct MinifloatFields {
+  explicit MinifloatFields(const Recipe::Source& from)
+      : to_sign(15 - std::countr_zero(from.sign)),
+        to_place(from.mantissa_bits + to_sign - 10),
+        kept(static_cast<Half>(0x8000 | from.magnitude_mask << (10 - from.mantissa_bits))),
+        rebias(std::bit_cast<float>(
+            static_cast<std::uint32_t>(127 + 15 + from.exponent_offset + from.mantissa_bits) << 23)) {}
+
+  template <class Vector>
+  Vector as_halves(Vector codes) const {
+    const hn::DFromV<Vector> tag;
+    const auto at_the_top =
+        hn::BitCast(hn::RebindToSigned<decltype(tag)>{}, hn::ShiftLeftSame(codes, to_sign));
+    return hn::And(hn::BitCast(tag, hn::ShiftRightSame(at_the_top, to_place)), hn::Set(tag, kept));
+  }
+
+  int to_sign;
+  int to_place;
+  Half kept;
+  float rebias;  // the value over that float16's
+};
+
 inline Halves round_to_half(Floats x, OnOverflow overflow = OnOverflow::ieee) {
   const auto in_range = hn::Lt(hn::Abs(x), splat(65520));
   if (HWY_UNLIKELY(!hn::AllTrue(FloatTag{}, in_range))) {

@@ -80,6 +80,9 @@ struct Lanes {
   }
 };
 
+using Bytes8 = Lanes<std::uint8_t>;
+using Words = Lanes<std::uint16_t>;
+
 template <class T>
 LaneMask<T> operator&(LaneMask<T> a, LaneMask<T> b) {
   return {hn::And(a.raw, b.raw)};
@@ -140,6 +143,13 @@ Lanes<T> lookup(const std::array<std::uint8_t, 16>& table, Lanes<T> index) {
   return lookup_bytes(table, index) & 0xFF;
 }
 
+/// Reorders the bytes of each 128-bit block.
+template <class T>
+Lanes<T> shuffled(Lanes<T> value, const std::array<std::uint8_t, 16>& order) {
+  const auto indices = hn::LoadDup128(hn::ScalableTag<std::uint8_t>{}, order.data());
+  return Lanes<T>::from_bits(hn::TableLookupBytes(value.template as<std::uint8_t>(), indices));
+}
+
 /// Read off the exponent of the value as a float. With the second bit cleared, no rounding mode can carry
 /// into it.
 inline Lanes<std::uint32_t> leading_zeros(Lanes<std::uint32_t> a) {
@@ -167,32 +177,44 @@ Lanes<T> excess(Lanes<T> a, Lanes<T> b) {
 template <class T>
 constexpr bool kShiftsByLane = sizeof(T) != 2 || !HWY_ARCH_X86 || kAvx512;
 
-inline Lanes<std::uint16_t> two_to_the(Lanes<std::uint16_t> exponent) {
+/// 2^15 >> (`places` + `more`), where `more` is under 256.
+inline Lanes<std::uint16_t> fraction_of_one(int places, Lanes<std::uint16_t> more) {
   using V = Lanes<std::uint16_t>;
-  if constexpr (kShiftsByLane<std::uint16_t>) return hn::Shl(V(1).raw, exponent.raw);
-  static constexpr std::array<std::uint8_t, 16> kPowers = {1, 2, 4, 8, 16, 32, 64, 128};
-  return lookup_bytes(kPowers, V(hn::Mul(exponent.raw, V(0x0101).raw)) ^ 0x0800);
+  if constexpr (kShiftsByLane<std::uint16_t>) return V(0x8000 >> places) >> more;
+  // An index with its top bit set gives zero.
+  static constexpr std::array<std::uint8_t, 16> kPowers = {0,   0,  0,  0,  0, 0, 0, 0,
+                                                           128, 64, 32, 16, 8, 4, 2, 1};
+  const auto in_both_bytes =
+      shuffled(more, {0, 0, 2, 2, 4, 4, 6, 6, 8, 8, 10, 10, 12, 12, 14, 14}).as<std::uint8_t>();
+  return lookup_bytes(
+      kPowers, V::from_bits(hn::SaturatedAdd(in_both_bytes, V(0x7870 + 0x0101 * places).as<std::uint8_t>())));
 }
 
 template <class T>
 std::pair<Lanes<T>, Lanes<T>> split(Lanes<T> a, Lanes<T> places) {
-  const Lanes<T> up = Lanes<T>(Lanes<T>::kBits) - places;
   if constexpr (kShiftsByLane<T>) {
-    return {hn::Shr(a.raw, places.raw), hn::Shl(a.raw, up.raw)};
+    return {hn::Shr(a.raw, places.raw), hn::Shl(a.raw, (Lanes<T>(Lanes<T>::kBits) - places).raw)};
   } else {
-    const Lanes<T> factor = two_to_the(up);
+    const Lanes<T> factor = fraction_of_one(-1, places);
     return {hn::MulHigh(a.raw, factor.raw), hn::Mul(a.raw, factor.raw)};
   }
 }
 
 template <class T>
-std::pair<Lanes<T>, Lanes<T>> scale(Lanes<T> a, Lanes<T> up) {
-  using V = Lanes<T>;
+Lanes<T> nearest(Lanes<T> a, int places, Lanes<T> more) {
   if constexpr (sizeof(T) == 2) {
-    const V factor = two_to_the(up);
-    return {V::from_bits(hn::MulFixedPoint15(a.as_signed(), factor.as_signed())), hn::Mul(a.raw, factor.raw)};
+    return Lanes<T>::from_bits(hn::MulFixedPoint15(a.as_signed(), fraction_of_one(places, more).as_signed()));
   } else {
-    return {(V(hn::Shr(a.raw, (V(V::kBits - 2) - up).raw)) + 1) >> 1, hn::Shl(a.raw, up.raw)};
+    return ((a >> (more + (places - 1))) + 1) >> 1;
+  }
+}
+
+template <class T>
+Lanes<T> parity(Lanes<T> a, int places, Lanes<T> more) {
+  if constexpr (sizeof(T) == 2) {
+    return Lanes<T>(hn::Mul(a.raw, fraction_of_one(places, more).raw)) >> 15;
+  } else {
+    return (a >> (more + (places - 1)) >> 1) & 1;
   }
 }
 

@@ -7,15 +7,17 @@
 #endif
 
 #include "core/codes.hpp"
-#include "optimized/simd/lanes-inl.hpp"
+#include "optimized/simd/packs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
 
 /// Asks early for what a streaming loop will soon read. A prefetch never faults, so it may pass the end.
-inline void prefetch(const std::byte* address) {
-  constexpr std::ptrdiff_t kAhead = 2048;
-  __builtin_prefetch(address + kAhead);
+template <std::size_t kBytes = 1>
+void prefetch(const std::byte* address) {
+  constexpr std::size_t kAhead = 2048;
+#pragma GCC unroll 8
+  for (std::size_t line = 0; line < kBytes; line += 64) __builtin_prefetch(address + kAhead + line);
 }
 
 /// With 512-bit vectors, Zen 4 holds up a load that shares its low twelve address bits with a store just
@@ -49,39 +51,6 @@ void store(Lanes<T> value, void* address) {
   } else {
     hn::StoreU(hn::TruncateTo(stored, value.raw), stored, static_cast<Stored*>(address));
   }
-}
-
-/// Reorders the bytes of each 128-bit block.
-template <class T>
-Lanes<T> shuffled(Lanes<T> value, const std::array<std::uint8_t, 16>& order) {
-  const auto indices = hn::LoadDup128(hn::ScalableTag<std::uint8_t>{}, order.data());
-  return Lanes<T>::from_bits(hn::TableLookupBytes(value.template as<std::uint8_t>(), indices));
-}
-
-/// The 32-bit permutation for a vector whose blocks each hold a piece of every one of `kSources` vectors.
-template <std::size_t kSources>
-auto in_order() {
-  constexpr std::size_t kCount = Lanes<std::uint32_t>::kCount;
-  static constexpr auto kIndices = [] {
-    constexpr std::size_t kPiece = 4 / kSources;
-    constexpr std::size_t kPerSource = kCount / kSources;
-    std::array<std::int32_t, kCount> indices{};
-    for (std::size_t i = 0; i < kCount; ++i) {
-      indices[i] =
-          static_cast<std::int32_t>(i % kPerSource / kPiece * 4 + i / kPerSource * kPiece + i % kPiece);
-    }
-    return indices;
-  }();
-  return hn::SetTableIndices(hn::ScalableTag<std::uint32_t>{}, kIndices.data());
-}
-
-/// The low bytes of four vectors' lanes, in order. The lanes' other bits must be `rest`.
-inline Lanes<std::uint8_t> low_bytes(const std::array<Lanes<std::uint32_t>, 4>& v, std::uint32_t rest = 0) {
-  static constexpr std::array<std::uint8_t, 16> kTransposed = {0, 4, 8,  12, 1, 5, 9,  13,
-                                                               2, 6, 10, 14, 3, 7, 11, 15};
-  const auto mixed = (v[0] ^ v[1] << 8) ^ (v[2] << 16 ^ v[3] << 24) ^ (rest ^ rest << 8 ^ rest << 16);
-  const Lanes<std::uint32_t> sorted = shuffled(mixed, kTransposed);
-  return Lanes<std::uint8_t>::from_bits(hn::TableLookupLanes(sorted.raw, in_order<4>()));
 }
 
 /// One whole vector with the low bits of the lanes of `vector(first)` and those after it.

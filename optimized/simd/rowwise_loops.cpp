@@ -80,17 +80,15 @@ std::int64_t encode_unclamped(const std::byte* values, std::int64_t columns, Flo
                               std::byte* out) {
   const auto code_at = [&](std::int64_t column) {
     const Floats steps = steps_of<kGlow>(load_floats<float>(values, column), offset, operand);
-    return Bits::from_bits(
-        hn::Add(kGlow ? hn::Floor(hn::Add(steps, splat(kUnderAHalf))) : steps, splat(kShifter<float>)));
+    return kGlow ? to_int32<true>(hn::Add(steps, splat(kUnderAHalf))) : to_int32<false>(steps);
   };
   std::int64_t column = 0;
   for (; column + 4 * kFloats <= columns; column += 4 * kFloats) {
     // The next rows' first pass will find these in the cache.
     for (std::int64_t line = 0; line < 16 * kFloats; line += 64)
       __builtin_prefetch(values + 4 * (kFloats * columns + column) + line);
-    const auto bytes = low_bytes({code_at(column), code_at(column + kFloats), code_at(column + 2 * kFloats),
-                                  code_at(column + 3 * kFloats)},
-                                 std::bit_cast<std::uint32_t>(kShifter<float>));
+    const Bytes8 bytes = unpacked_order<4>(
+        pack_bytes<std::uint8_t>(array_of<4>([&](int k) { return code_at(column + k * kFloats); })));
     if constexpr (kNibbles) {
       const Lanes<std::uint16_t> pairs = bytes.template as<std::uint16_t>();
       store<std::uint8_t>(pairs | pairs >> 4, out + column / 2);
@@ -193,7 +191,6 @@ void dequantize_loop(const Dequantize& op, std::byte* out) {
 }
 
 void spread_nibbles_loop(const std::byte* in, std::int64_t bytes, std::byte* out) {
-  using Words = Lanes<std::uint16_t>;
   for (std::int64_t i = 0; i < bytes; i += Words::kCount) {
     const auto count = std::min<std::int64_t>(Words::kCount, bytes - i);
     const Words pairs =

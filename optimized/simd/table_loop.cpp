@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "optimized/simd/cast_loop.hpp"
 #include "optimized/simd/float_mode.hpp"
 
@@ -7,13 +5,11 @@
 #define HWY_TARGET_INCLUDE "optimized/simd/table_loop.cpp"
 #include <hwy/foreach_target.h>
 
-#include "optimized/simd/memory-inl.hpp"
+#include "optimized/simd/floats-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
 namespace {
-
-using Bytes8 = Lanes<std::uint8_t>;
 
 /// The entries for `codes` in `kRows` rows of sixteen from `row` on: a shuffle a row, then a tree of
 /// selections.
@@ -62,18 +58,13 @@ EXACTILE_LOOP void look_up_all(const CastLoop& loop, const Elements& elements) {
 /// a float32 or its top half; or, if `kIsHalf`, a float16 again.
 template <class Out, bool kIsHalf = false>
 EXACTILE_LOOP void widen_as_halves(const CastLoop& loop, const Elements& elements) {
-  using Words = Lanes<std::uint16_t>;
   const hn::ScalableTag<float> floats;
   const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
   const hn::Half<Words::Tag> part;
   const Recipe::Source from = loop.recipe.from;
-  const int bits = static_cast<int>(std::bit_width(from.mask));
   const DefaultFloatMode mode;
-  const float rebias = std::ldexp(1.0F, static_cast<int>(from.exponent_offset) + from.mantissa_bits + 15);
-  const auto factor = hn::Set(floats, rebias);
-  const int to_sign = 16 - bits;
-  const int to_place = 5 - (bits - 1 - from.mantissa_bits);
-  const Words kept = 0x8000 | from.magnitude_mask << (10 - from.mantissa_bits);
+  const MinifloatFields fields(from);
+  const auto factor = splat(fields.rebias);
   // With these bits flipped and then kept, the NaNs of any kind are the greatest codes.
   const bool is_lone = from.lone_nan != 0;
   const Words flipped = is_lone ? from.magnitude_mask : 0;
@@ -83,7 +74,7 @@ EXACTILE_LOOP void widen_as_halves(const CastLoop& loop, const Elements& element
   const auto [in, out, count, random] = elements;
   for (std::size_t i = 0; i < count; i += Words::kCount) {
     const Words code = load<std::uint16_t, std::uint8_t>(in + i);
-    const Words plain = Words::from_bits(hn::ShiftRightSame((code << to_sign).as_signed(), to_place)) & kept;
+    const Words plain = fields.as_halves(code.raw);
     const auto is_nan = less(nan_above, (code ^ flipped) & tested);
     const Words half =
         if_any(is_nan, plain, [&] { return select(is_nan, (plain & nan_sign) | 0x7E00, plain); });
@@ -99,7 +90,7 @@ EXACTILE_LOOP void widen_as_halves(const CastLoop& loop, const Elements& element
     } else if constexpr (!kIsHalf) {
       store<Out>(Words(hn::ConcatOdd(Words::Tag{}, Words::from_bits(upper).raw, Words::from_bits(lower).raw)),
                  to);
-    } else if (rebias == 1) {
+    } else if (fields.rebias == 1) {
       store<Out>(half, to);
     } else {
       hn::StoreU(hn::DemoteTo(halves, lower), halves, reinterpret_cast<hwy::float16_t*>(to));

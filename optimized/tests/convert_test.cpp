@@ -81,6 +81,48 @@ TEST(Converter, EqualsTheReferenceUnderAnyPolicy) {
   EXPECT_EQ(result.status, Status::pass) << (result.findings.empty() ? "" : result.findings[0].message);
 }
 
+/// Among other hard inputs, one would never be left to a shortcut. So each lies in a block of ones.
+void expect_shortcuts_to_equal_the_reference(const Conversion& conversion) {
+  const int in_bytes = conversion.from().bytes();
+  const int out_bytes = conversion.to().bytes();
+  const Code one = reference::convert(default_cast(find_format("uint8"), conversion.from()), 1).code;
+  const std::vector<Code> inputs = make_stimulus(conversion, 3).inputs;
+  for (const SimdTarget& target : simd_targets()) {
+    const Converter converter(conversion, target);
+    if (!converter.has_shortcut()) continue;
+    const Bytes ones = pack_codes(std::vector(kCastBlock, one), in_bytes);
+    const Bytes converted =
+        pack_codes(std::vector(kCastBlock, reference::convert(conversion, one).code), out_bytes);
+    Bytes in;
+    Bytes expected;
+    Bytes actual(converted.size());
+    for (std::size_t i = 0; i < inputs.size(); i += (inputs.size() / 100'000) | 1) {
+      store_code((in = ones).data(), i % kCastBlock, in_bytes, inputs[i]);
+      store_code((expected = converted).data(), i % kCastBlock, out_bytes,
+                 reference::convert(conversion, inputs[i]).code);
+      converter({in.data(), actual.data(), kCastBlock});
+      ASSERT_TRUE(actual == expected)
+          << fmt::format("{} on {}: {:#x}", conversion.id(), target.name, inputs[i]);
+    }
+  }
+}
+
+TEST(Converter, ShortcutsAreRightOrStandAside) {
+  std::vector<Format> sources = all_formats();
+  for (const char* name : {"quarter_f143@-9", "quarter_f143@-4", "quarter_f143@8", "quarter_f152@31",
+                           "own:e2m3b2:nan-at-minus-zero", "own:e5m1b15:none", "own:e4m3b100:ieee"})
+    sources.push_back(find_format(name));
+  for (const Format& from : sources) {
+    for (const Format& to : all_formats()) {
+      Cast cast = default_cast(from, to);
+      if (!Converter(Conversion::of(cast)).has_shortcut()) continue;
+      expect_shortcuts_to_equal_the_reference(Conversion::of(cast));
+      cast.policy.rounding = Rounding::toward_zero;
+      if (to.is_integer()) expect_shortcuts_to_equal_the_reference(Conversion::of(cast));
+    }
+  }
+}
+
 TEST(Converter, TakesTheFastLoops) {
   const std::vector<std::array<const char*, 3>> paths = {
       {"f32", "e4m3fn", "fold"},        {"f64", "f16", "fold"},          {"bf16", "e5m2", "narrow"},
