@@ -33,12 +33,8 @@ Tensor read_table(const Path& path) {
     }
   };
   const std::string text = read_text(path, kMaxTextBytes);
-  try {
-    for_each_csv_record(
-        text, {"L", "k"}, [](std::string_view field) { return whole_number(field).has_value(); }, read_row);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
+  const auto is_value = [](std::string_view field) { return whole_number(field).has_value(); };
+  reading(path.string(), [&] { for_each_csv_record(text, {"L", "k"}, is_value, read_row); });
   return Tensor::of(find_format("int64"), {std::ssize(numbers) / 2, 2}, numbers);
 }
 

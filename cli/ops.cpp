@@ -55,7 +55,7 @@ int plan_command(const Arguments& arguments) {
   require_family(op, setting.machine);
   const std::string text = read_text(arguments.input, kMaxTextBytes);
   const OpCase c =
-      reading(arguments.input, [&] { return shapes_case(op, parse_json(text), setting.machine); });
+      reading_json(arguments.input, [&] { return shapes_case(op, parse_json(text), setting.machine); });
   fmt::print("{}\n", op.plan(c, setting.planner, setting.machine).dump());
   return 0;
 }

@@ -28,14 +28,4 @@ int integer_at(const toml::table& table, std::string_view key, int least, int mo
 std::string defined_name(const toml::table& table, const Path& path);
 void require_plain_name(std::string_view name);
 
-/// Runs `read`, and puts `where` in front of its complaint.
-template <class Read>
-auto reading(std::string_view where, Read read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", where, error.what());
-  }
-}
-
 }  // namespace exactile

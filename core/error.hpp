@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace exactile {
@@ -19,6 +20,16 @@ class InputError : public std::runtime_error {
 template <class... Args>
 void require(bool condition, fmt::format_string<Args...> message, Args&&... args) {
   if (!condition) throw InputError(message, std::forward<Args>(args)...);
+}
+
+/// Runs `read`, and puts `where` in front of its complaint.
+template <class Read>
+auto reading(std::string_view where, Read read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", where, error.what());
+  }
 }
 
 }  // namespace exactile

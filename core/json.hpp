@@ -19,16 +19,16 @@ std::string json_text(const nlohmann::json& json);
 /// Throws an InputError unless the file is an object with this version of its stored form.
 void require_schema(const nlohmann::json& file, int schema, std::string_view what);
 
-/// Runs `read`, and puts the file's name in front of whatever is wrong with it.
+/// As `reading`, where a member that is missing or of the wrong type is the file's fault too.
 template <class Read>
-auto reading(std::string_view file, Read read) {
-  try {
-    return read();
-  } catch (const nlohmann::json::exception& error) {
-    throw InputError("{}: it is damaged: {}", file, error.what());
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", file, error.what());
-  }
+auto reading_json(std::string_view file, Read read) {
+  return reading(file, [&] {
+    try {
+      return read();
+    } catch (const nlohmann::json::exception& error) {
+      throw InputError("it is damaged: {}", error.what());
+    }
+  });
 }
 
 }  // namespace exactile

@@ -222,7 +222,7 @@ Run read_results(const Path& folder) {
   require(!std::filesystem::is_regular_file(folder), "{} is a file; give the folder that holds results.json",
           folder.string());
   const std::string text = read_text(path, kMaxResultsBytes);
-  return reading(path.string(), [&] {
+  return reading_json(path.string(), [&] {
     Run run = parse_results(text);
     const Path root = std::filesystem::canonical(folder);
     for (Result& result : run.results) {

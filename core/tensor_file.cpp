@@ -98,7 +98,7 @@ TensorReader::TensorReader(const TensorPath& path, const std::optional<Format>& 
                            const ReadOptions& options)
     : name_(path.file.string()) {
   open_input(path.file);
-  reading(name_, [&] {
+  reading_json(name_, [&] {
     StoredArray array = open_array(path, format, options);
     layout_ = {array.format, array.shape, array.fortran_order && order_matters(array.shape)};
     const int bytes = array.format.bytes();

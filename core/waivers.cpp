@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/json.hpp"
+#include "core/error.hpp"
 #include "core/numbers.hpp"
 #include "core/patterns.hpp"
 

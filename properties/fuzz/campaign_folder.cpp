@@ -71,7 +71,7 @@ CampaignState CampaignFolder::load(const std::vector<FuzzTarget>& targets, std::
   const std::string text = fs::exists(path) ? read_text(path, kMaxCorpusBytes) : corpus_text({});
   std::vector<Result> earlier =
       fs::exists(folder_ / "results.json") ? read_results(folder_).results : std::vector<Result>{};
-  CampaignState state = reading(path.string(), [&] {
+  CampaignState state = reading_json(path.string(), [&] {
     const Json saved = parse_json(text);
     require_schema(saved, kCampaignSchema, "campaign");
     require(saved.at("job") == run_.job,

@@ -148,7 +148,7 @@ std::string write_pack(const Path& folder, const Op& op, const PackOptions& opti
 
 StimulusPack read_pack(const Path& folder) {
   const std::string text = read_text(folder / kManifest, kMaxManifestBytes);
-  return reading((folder / kManifest).string(), [&] {
+  return reading_json((folder / kManifest).string(), [&] {
     const Json manifest = parse_json(text);
     require_schema(manifest, kPackSchema, "pack's manifest");
     StimulusPack pack;

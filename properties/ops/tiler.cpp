@@ -222,7 +222,7 @@ TilerRun run_tiler(Command& tiler, const TilerCase& c) {
   }
   try {
     if (printed)
-      run.plan = reading("its output", [&] {
+      run.plan = reading_json("its output", [&] {
         return parse_json({reinterpret_cast<const char*>(printed->data()), printed->size()});
       });
     if (printed) run.finding = check_plan(c, run.plan);

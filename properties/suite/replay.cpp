@@ -31,7 +31,7 @@ Result replay_json(const nlohmann::json& file) {
 
 Result replay_file(const Path& path, const std::optional<Program>& subject) {
   const std::string text = read_text(path, kMaxReplayBytes);
-  return reading(path.string(), [&] {
+  return reading_json(path.string(), [&] {
     nlohmann::json file = parse_json(text);
     require_schema(file, kReplaySchema, "replay file");
     require(file.contains("kind"), "it is not a replay file");
