@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
+#include "core/findings.hpp"
+
 namespace exactile {
 
 void Result::conclude() {
   if (!findings.empty()) {
-    const auto has = [&](const char* cause) {
-      return std::ranges::count(findings, cause, &Finding::cause) != 0;
-    };
-    status = has("crash") ? Status::crash : Status::fail;
-    if (has("timeout")) status = Status::timeout;
+    status = has_cause(findings, "crash") ? Status::crash : Status::fail;
+    if (has_cause(findings, "timeout")) status = Status::timeout;
   } else {
     status = evidence.cases > evidence.unspecified ? Status::pass : Status::unknown;
   }

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "core/files.hpp"
+#include "core/findings.hpp"
 #include "core/results_file.hpp"
 
 namespace exactile {
@@ -44,7 +45,7 @@ std::string result_text(const Result& result, const std::string& folder) {
   if (result.details.contains("summary")) text += fmt::format("  {}\n", result.details.at("summary"));
   for (const Finding& finding : result.findings) text += finding_text(finding, folder);
   for (const std::string& gap : evidence.unverified) text += fmt::format("  {}\n", gap);
-  for (const char* key : {"matches profiles", "tolerated", "statistical test", "part swept"}) {
+  for (const char* key : {"matches profiles", kTolerated, "statistical test", kSweptPart}) {
     if (result.details.contains(key)) text += fmt::format("  {}: {}\n", key, result.details.at(key));
   }
   for (const char* key : {"unknown", "note"}) {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
-#include "core/merge.hpp"
+#include "core/findings.hpp"
 #include "core/own_format.hpp"
 #include "reports/sections.hpp"
 

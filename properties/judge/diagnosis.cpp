@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/merge.hpp"
+#include "core/findings.hpp"
 #include "properties/judge/input_class.hpp"
 #include "reference/convert.hpp"
 

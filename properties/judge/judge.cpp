@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/merge.hpp"
+#include "core/findings.hpp"
 #include "core/random.hpp"
 #include "properties/judge/frequency.hpp"
 #include "properties/judge/placement.hpp"
@@ -122,7 +122,7 @@ class Examination {
       }
       add(*positional);
     }
-    if (unsteady_ && may_probe && !has("position")) {
+    if (unsteady_ && may_probe && !has_cause(findings_, "position")) {
       Finding finding = depends_on_position(rig_, *unsteady_)
                             .value_or(Finding{"position", "gives different results for one input"});
       if (finding.witness.empty()) show_witness(finding, conversion_, *unsteady_);
@@ -138,19 +138,16 @@ class Examination {
   const std::vector<Finding>& findings() const { return findings_; }
   const Observations& observations() const { return observations_; }
   std::uint64_t tolerated() const { return tolerated_; }
-  bool has(const std::string& cause) const {
-    return std::ranges::count(findings_, cause, &Finding::cause) != 0;
-  }
 
  private:
-  bool has_hung() const { return has("timeout"); }
+  bool has_hung() const { return has_cause(findings_, "timeout"); }
   bool is_repeatable() const { return !conversion_.needs_random_bits() || rig_.subject().takes_random_bits; }
   bool all_right() const {
     return std::ranges::all_of(observations_, std::bind_front(is_right, std::cref(conversion_)));
   }
 
   void add(const Finding& finding) {
-    if (!has(finding.cause)) findings_.push_back(finding);
+    if (!has_cause(findings_, finding.cause)) findings_.push_back(finding);
   }
 
   /// Two more runs in other lanes. What most of them give is the subject's answer; the rest is position.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/findings.hpp"
 #include "core/random.hpp"
 #include "properties/judge/diagnosis.hpp"
 #include "properties/judge/input_class.hpp"
@@ -150,8 +151,7 @@ std::vector<Finding> check_placements(Rig& rig, const Observations& hard) {
     if (!finding) return;
     // Failing calls are dear when each one restarts a process, and after a hang there is no time for more.
     failed_calls += finding->cause == "timeout" ? 1000 : 1;
-    if (std::ranges::count(findings, finding->cause, &Finding::cause) == 0)
-      findings.push_back(shrink_call(rig, call, *finding));
+    if (!has_cause(findings, finding->cause)) findings.push_back(shrink_call(rig, call, *finding));
   };
   const auto goes_on = [&] { return failed_calls < 50; };
   if (hard.empty()) return findings;

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "core/merge.hpp"
+#include "core/findings.hpp"
 #include "core/profile.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "reference/convert.hpp"

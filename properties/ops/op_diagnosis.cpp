@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/error.hpp"
-#include "core/merge.hpp"
+#include "core/findings.hpp"
 #include "properties/judge/capture.hpp"
 #include "properties/judge/fit.hpp"
 #include "properties/judge/input_class.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/merge.hpp"
+#include "core/findings.hpp"
 #include "properties/judge/capture.hpp"
 #include "properties/judge/choices.hpp"
 #include "properties/judge/dump_files.hpp"
@@ -51,8 +51,8 @@ class TrialSample {
 std::optional<Finding> shown_by(const Op& op, const OpTrial& trial, const Tolerance& tolerance,
                                 const Finding& finding, const std::vector<Finding>& causes) {
   for (const Finding& own : classify_op(op, {&trial, 1}, tolerance)) {
-    if (own.cause == finding.cause || (finding.cause == causes.front().cause &&
-                                       std::ranges::count(causes, own.cause, &Finding::cause) == 0))
+    if (own.cause == finding.cause ||
+        (finding.cause == causes.front().cause && !has_cause(causes, own.cause)))
       return own;
   }
   return std::nullopt;
@@ -110,7 +110,7 @@ class OpExamination {
       sample_.add(std::move(*trial), failed);
     } catch (const SubjectFault& fault) {
       faults_ += fault.cause == "timeout" ? kDiagnosedTrials : 1;
-      if (std::ranges::count(result_.findings, fault.cause, &Finding::cause) == 0)
+      if (!has_cause(result_.findings, fault.cause))
         result_.findings.push_back(shrunk_fault(fault, *trial, choices));
     }
   }
@@ -254,8 +254,7 @@ Result judge_op_dumps(const Op& op, const std::vector<OpDump>& dumps, const RawL
   const auto add = [&](Finding finding, const OpTrial& trial) {
     finding.witness.push_back({"case", describe(trial.c)});
     if (finding.cause != "unknown-bits") finding.replay = op_call_replay(trial, {}, tolerance);
-    if (std::ranges::count(result.findings, finding.cause, &Finding::cause) == 0)
-      result.findings.push_back(std::move(finding));
+    if (!has_cause(result.findings, finding.cause)) result.findings.push_back(std::move(finding));
   };
   for (const OpDump& dump : dumps) {
     OpTrial trial{dump.c, op.prepare(dump.c)};
@@ -267,7 +266,7 @@ Result judge_op_dumps(const Op& op, const std::vector<OpDump>& dumps, const RawL
       require(dump.outputs.contains(name), "{} also needs --output {}=FILE", op.name, name);
       const std::string file = dump.outputs.at(name).string();
       const OnUnknown note = [&](std::int64_t element, std::int64_t line) {
-        if (std::ranges::count(result.findings, "unknown-bits", &Finding::cause) == 0)
+        if (!has_cause(result.findings, "unknown-bits"))
           add({"unknown-bits",
                fmt::format("leaves bits undriven: element {} of {}, on line {}, has an X or Z digit", element,
                            file, line)},
