@@ -8,6 +8,13 @@
 #include "core/error.hpp"
 
 namespace exactile {
+namespace {
+
+std::string spelt(XXH128_hash_t hash) {
+  return fmt::format("xxh3-128:{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace
 
 std::uint64_t hash_text(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
@@ -19,8 +26,9 @@ std::string hash_file(const Path& path) {
   while (stream.read(chunk.data(), std::ssize(chunk)).gcount() > 0)
     XXH3_128bits_update(state.get(), chunk.data(), stream.gcount());
   require(!stream.bad(), "cannot read {}", path.string());
-  const XXH128_hash_t hash = XXH3_128bits_digest(state.get());
-  return fmt::format("xxh3-128:{:016x}{:016x}", hash.high64, hash.low64);
+  return spelt(XXH3_128bits_digest(state.get()));
 }
+
+std::string hash_contents(std::string_view text) { return spelt(XXH3_128bits(text.data(), text.size())); }
 
 }  // namespace exactile

@@ -22,7 +22,6 @@ using results_file::members;
 using Texts = std::map<std::string, std::string>;
 using Witness = std::vector<WitnessField>;
 
-constexpr std::uintmax_t kMaxReplayBytes = 256 << 20;
 constexpr std::size_t kMaxMembers = 10'000;  // an ordered object finds a member by search
 
 template <class T>

@@ -10,6 +10,7 @@ namespace exactile {
 
 constexpr int kResultsSchema = 1;
 constexpr std::uintmax_t kMaxResultsBytes = 512 << 20;
+constexpr std::uintmax_t kMaxReplayBytes = 256 << 20;
 
 /// The text of results.json, as docs/results.schema.json describes it. Times are kept to 0.1 ms.
 std::string results_json(const Run& run);

@@ -17,11 +17,6 @@ BroadcastShape<I> any_shape(Context& c, bool in_place = false) {
   return shape;
 }
 
-template <class Context>
-TileMachine<IntOf<Context>> any_machine_for(Context& c, Planner planner) {
-  return planner == Planner::balanced ? any_tile_machine(c) : any_ipu(c, 6, 6);
-}
-
 Proof tiles_proof(Planner planner) {
   const auto body = [planner](auto& c) {
     using I = IntOf<decltype(c)>;

@@ -16,12 +16,6 @@ IntOf<Context> any_words(Context& c, Planner planner) {
   return words;
 }
 
-template <class Context>
-TileMachine<IntOf<Context>> any_machine_for(Context& c, Planner planner) {
-  return planner == Planner::balanced ? any_tile_machine(c)
-                                      : any_ipu(c, kPublishedWorkers, kPublishedWorkers);
-}
-
 Proof tiles_proof(Planner planner) {
   return Proof([planner](auto& c) {
     using I = IntOf<decltype(c)>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "optimized/planners/linear_mapping.hpp"
+#include "optimized/planners/planner.hpp"
 #include "proofs/invariants.hpp"
 
 // What the proofs of IPU-style planners share.
@@ -29,6 +30,12 @@ TileMachine<IntOf<Context>> any_ipu(Context& c, std::int64_t least_workers = 1,
   c.assume("the machine is not the host", machine.min_bytes_per_tile == 0);
   machine.min_bytes_per_tile = 0;
   return machine;
+}
+
+/// Upstream's planners are written for IPUs with six workers.
+template <class Context>
+TileMachine<IntOf<Context>> any_machine_for(Context& c, Planner planner) {
+  return planner == Planner::balanced ? any_tile_machine(c) : any_ipu(c, 6, 6);
 }
 
 /// A mapping's slices are `even_share` over its tile count, so `mapping/even-share` gives their coverage,

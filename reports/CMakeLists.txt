@@ -1,5 +1,5 @@
 exactile_library(reports *.cpp)
-target_link_libraries(exactile_reports PUBLIC exactile::core PRIVATE PkgConfig::xxhash)
+target_link_libraries(exactile_reports PUBLIC exactile::core)
 target_include_directories(exactile_reports SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 
 file(GLOB templates CONFIGURE_DEPENDS templates/*)

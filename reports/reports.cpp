@@ -1,11 +1,11 @@
 #include "reports/reports.hpp"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
 #include <deque>
 #include <future>
 
+#include "core/hash.hpp"
 #include "core/result_text.hpp"
 #include "core/results_file.hpp"
 #include "reports/sections.hpp"
@@ -92,13 +92,12 @@ void write_folder(const Path& folder, const Run& run, const std::string& json, c
 
 View page_view(const Run& run, const std::string& results_json, const Comparison* comparison) {
   const FindingsSection findings = findings_section(run);
-  const XXH128_hash_t hash = XXH3_128bits(results_json.data(), results_json.size());
   const auto started = run.environment.find("started");
   return {{"label", run.label.empty() ? "Unnamed run" : run.label},
           {"date", started == run.environment.end()
                        ? ""
                        : shortened(started->second.substr(0, started->second.find('T')), 40)},
-          {"fingerprint", fmt::format("xxh3-128:{:016x}{:016x}", hash.high64, hash.low64)},
+          {"fingerprint", hash_contents(results_json)},
           {"overview", overview_view(run)},
           {"main_causes", findings.summary},
           {"changes", comparison != nullptr ? changes_view(*comparison) : View()},

@@ -182,7 +182,7 @@ class Campaign {
     lock.unlock();
     // The first save claims the folder. After that the findings go first, in case the disk is nearly full.
     if (std::exchange(has_saved_, true)) options_.save(run);
-    folder_.save_corpus(folder_.corpus_text(state));
+    folder_.save_corpus(state);
     return run;
   }
 

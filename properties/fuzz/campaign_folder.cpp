@@ -123,6 +123,8 @@ std::string CampaignFolder::corpus_text(const CampaignState& state) const {
       .dump();
 }
 
-void CampaignFolder::save_corpus(const std::string& text) const { write_text(folder_ / kCorpusFile, text); }
+void CampaignFolder::save_corpus(const CampaignState& state) const {
+  write_text(folder_ / kCorpusFile, corpus_text(state));
+}
 
 }  // namespace exactile

@@ -31,10 +31,11 @@ class CampaignFolder {
   /// The state of each target, and after those the results of any that this version no longer has.
   CampaignState load(const std::vector<FuzzTarget>& targets, std::uint64_t seed) const;
 
-  std::string corpus_text(const CampaignState& state) const;
-  void save_corpus(const std::string& text) const;
+  void save_corpus(const CampaignState& state) const;
 
  private:
+  std::string corpus_text(const CampaignState& state) const;
+
   Path folder_;
   const Run& run_;
   int lock_;

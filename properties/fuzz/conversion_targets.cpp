@@ -27,7 +27,7 @@ Code random_input(const Conversion& conversion, Random& random) {
     const std::int64_t top = static_cast<std::int64_t>(from.magnitude_mask() >> from.mantissa_bits);
     const std::int64_t field =
         kind == 1 ? top * random.between(0, 1)
-                  : random.between(to.spacing(-8192) - 3, to.max_exponent() + 1) + from.bias - from.scale;
+                  : random.between(finest_spacing(to) - 3, to.max_exponent() + 1) + from.bias - from.scale;
     code = (code & (from.sign_bit() | low_bits(from.mantissa_bits))) |
            static_cast<Code>(std::clamp<std::int64_t>(field, 0, top)) << from.mantissa_bits;
   }

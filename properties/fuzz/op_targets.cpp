@@ -51,11 +51,12 @@ CaseOutcome run_engines(const Op& op, const OpCase& c, const Setting& setting, F
   } catch (const DoesNotFit&) {
     features.add("does not fit", setting.machine.name);
   }
-  if (agreement.finding) agreement.finding->witness.push_back({"case", describe(c)});
-  if (agreement.finding)
+  if (agreement.finding) {
+    agreement.finding->witness.push_back({"case", describe(c)});
     agreement.finding->witness.push_back(
         {"machine", fmt::format("{}: {} cores of {} bytes", setting.machine.name, setting.machine.cores,
                                 setting.machine.memory)});
+  }
   if (!agreement.simulation) return {agreement.finding.has_value(), agreement.finding};
 
   const SimulationReport& report = agreement.simulation->report;
@@ -82,14 +83,11 @@ CaseOutcome run_engines(const Op& op, const OpCase& c, const Setting& setting, F
 
 FuzzTarget op_target(const Op& op, Planner planner, const std::optional<Machine>& machine) {
   const std::string id = fmt::format("op/{}/{}", op.name, name_of(planner));
-  FuzzTarget target{
-      {.id = "fuzz/" + id,
-       .subject = machine ? "simulated " + machine->name
-                          : fmt::format("simulated {} machines, real and tiny", name_of(op.family)),
-       .description =
-           "Reference, simulator and native engines give the same bits, and the simulator finds no fault.",
-       .evidence = {.assumptions = op.assumptions},
-       .source = op.source}};
+  FuzzTarget target{{.id = "fuzz/" + id,
+                     .subject = drawn_machines(op, machine),
+                     .description = kEnginesAgree,
+                     .evidence = {.assumptions = op.assumptions},
+                     .source = op.source}};
   target.draw = [=, &op](Draw& draw) -> FuzzCase {
     const Setting setting = draw_setting(draw, op, planner, machine);
     draw.hint(setting.machine.cores);

@@ -84,7 +84,7 @@ class Fitter {
   Cell cell_of(Code input) const { return cell_of(classify(conversion_, input)); }
   Cell cell_of(const InputFacts& facts) const {
     if (facts.kind <= InputClass::zero) return kSpecials;
-    return {facts.negative, std::max(facts.binade, conversion_.to().spacing(-8192) - 3)};
+    return {facts.negative, std::max(facts.binade, finest_spacing(conversion_.to()) - 3)};
   }
 
   bool is_wrong(std::size_t i) const { return !is_right(conversion_, observations_[i]); }
@@ -125,9 +125,8 @@ class Fitter {
                            Vote wanted) {
       const std::size_t taken = std::min(all.size(), most);
       double votes = 0;
-      // A stride that is odd and large, so as not to fall in step with the stimulus's own pattern.
       for (std::size_t k = 0; k < taken; ++k)
-        votes += vote(h, all[taken == all.size() ? k : k * 2654435761U % all.size()]) == wanted ? 1 : 0;
+        votes += vote(h, all[taken == all.size() ? k : scattered(k, all.size())]) == wanted ? 1 : 0;
       return taken == 0 ? 0 : votes * static_cast<double>(all.size()) / static_cast<double>(taken);
     };
     std::vector<std::pair<double, std::size_t>> scores;

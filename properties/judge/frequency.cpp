@@ -51,7 +51,7 @@ void FrequencyTest::add(Code input, Code actual) {
   };
   count(all_);
   count(groups_[{By::sign, facts.negative, 0}]);
-  count(groups_[{By::binade, facts.negative, std::max(facts.binade, conversion_.to().spacing(-8192) - 8)}]);
+  count(groups_[{By::binade, facts.negative, std::max(facts.binade, finest_spacing(conversion_.to()) - 8)}]);
   count(groups_[{By::fraction, false, static_cast<int>(chance * kFractionBins)}]);
   count(groups_[{By::lane, false, position % kLanes}]);
   const Key own{By::input, false, input};
@@ -135,7 +135,7 @@ std::vector<Code> frequency_probes(const Conversion& conversion, std::uint64_t s
   std::vector<Code> pool = make_stimulus(conversion, seed).inputs;
   std::erase_if(pool, [&](Code input) {
     return !can_go_either_way(conversion, input) ||
-           classify(conversion, input).binade < conversion.to().spacing(-8192) - 4;
+           classify(conversion, input).binade < finest_spacing(conversion.to()) - 4;
   });
   if (pool.empty()) return {};
   Random random(seed);

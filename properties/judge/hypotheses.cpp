@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/profile.hpp"
+#include "properties/judge/input_class.hpp"
 #include "reference/convert.hpp"
 #include "reference/decode.hpp"
 #include "reference/round.hpp"
@@ -24,10 +25,6 @@ Value rounded_at(Value x, int weight, Rounding rounding) {
   x.significand = b.below + (reference::takes_upper(b, x.negative, rounding, {}) ? 1 : 0);
   x.exponent = weight;
   return x;
-}
-
-bool is_nearest(Rounding rounding) {
-  return rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
 }
 
 int smallest_normal(const Format& format) {

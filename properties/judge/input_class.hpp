@@ -41,6 +41,13 @@ InputFacts classify(const Conversion& conversion, Code input);
 /// The results of rounding toward zero and away from it, with saturation.
 std::pair<Code, Code> neighbours(const Conversion& conversion, Code input);
 
+inline bool is_nearest(Rounding rounding) {
+  return rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
+}
+
+/// log2 of the format's smallest positive value.
+inline int finest_spacing(const Format& format) { return format.spacing(-8192); }
+
 /// "0x3f818000  1.01171875"
 std::string show_code(const Format& format, Code code);
 

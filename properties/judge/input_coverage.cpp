@@ -61,13 +61,12 @@ void InputCoverage::add(Code input) {
 std::vector<std::string> InputCoverage::unverified() const {
   InputCoverage possible(conversion_);
   for (const Code input : make_stimulus(conversion_, 0).inputs) possible.add(input);
-  const Rounding rounding = conversion_.policy().rounding;
-  const bool is_nearest = rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
+  const bool nearest = is_nearest(conversion_.policy().rounding);
   std::vector<std::string> gaps;
   for (std::size_t k = 0; k < kKinds.size(); ++k) {
     const Kind& kind = kKinds[k];
-    const bool matters = possible.seen_[k] && (is_nearest || !kind.only_to_nearest) &&
-                         (kind.part_of < 0 || seen_[kind.part_of]);
+    const bool matters =
+        possible.seen_[k] && (nearest || !kind.only_to_nearest) && (kind.part_of < 0 || seen_[kind.part_of]);
     if (matters && !seen_[k]) gaps.emplace_back(kind.if_missing);
   }
   return gaps;

@@ -78,7 +78,7 @@ class MixFitter {
  private:
   bool is_ordinary(Code input) const {
     const InputFacts facts = classify(conversion_, input);
-    return facts.kind > InputClass::zero && facts.binade >= conversion_.to().spacing(-8192) - 2;
+    return facts.kind > InputClass::zero && facts.binade >= finest_spacing(conversion_.to()) - 2;
   }
 
   bool is_at_limit(Code code) const {
@@ -133,8 +133,7 @@ class MixFitter {
       return;
     for (const auto* list : {&wrong_, &right_}) {
       for (std::size_t k = 0; k < list->size(); ++k) {
-        // A stride that is a large prime visits them all, out of step with the stimulus's own pattern.
-        const Observation* o = (*list)[k * 2654435761U % list->size()];
+        const Observation* o = (*list)[scattered(k, list->size())];
         if (predicts(mix, *o)) continue;
         telling_.insert(telling_.begin(), o);
         return;

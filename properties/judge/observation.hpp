@@ -33,6 +33,10 @@ inline bool is_right(const Conversion& conversion, const Observation& o) {
   return o.tolerated || is_acceptable(conversion, o.expected, o.actual);
 }
 
+/// The `k`th of `size` places, in an order that visits them all. The stride is a large prime, so as not to
+/// fall in step with the stimulus's own pattern.
+inline std::size_t scattered(std::size_t k, std::size_t size) { return k * 2654435761U % size; }
+
 /// Positions are told apart modulo this, the most elements that a vector is taken to have.
 constexpr std::size_t kLanes = 64;
 

@@ -6,7 +6,7 @@
 #include "core/profile.hpp"
 #include "properties/judge/placement.hpp"
 #include "properties/judge/program_subject.hpp"
-#include "reference/convert.hpp"
+#include "properties/judge/stimulus.hpp"
 
 namespace exactile {
 using Json = nlohmann::json;
@@ -103,7 +103,7 @@ Result replay_call(const Json& file) {
   for (const Code input : codes_of(conversion.from(), file.at("inputs"))) {
     const std::uint32_t random =
         conversion.needs_random_bits() ? file.at("random").at(call.elements.size()).get<std::uint32_t>() : 0;
-    call.elements.push_back({input, input, random, reference::convert(conversion, input, random), 0});
+    call.elements.push_back(expect(conversion, input, random));
   }
   Result result{.id = conversion.id(), .subject = subject.name, .evidence = {.cases = call.elements.size()}};
   result.evidence.unspecified =

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "core/json.hpp"
@@ -9,7 +8,6 @@
 namespace exactile {
 
 constexpr int kReplaySchema = 1;
-constexpr std::uintmax_t kMaxReplayBytes = std::uintmax_t{256} << 20;
 
 /// The text of a replay file: its schema, `kind`, the check's `id`, and the fields of `body`.
 std::string replay_text(const char* kind, const std::string& id, nlohmann::json body);

@@ -17,7 +17,7 @@ bool gives_all(const Conversion& candidate, const Observations& observations) {
   };
   // Most candidates fail on the first few of a scattered sample.
   for (std::size_t k = 0; k < std::min<std::size_t>(observations.size(), 2000); ++k) {
-    if (!gives(observations[k * 2654435761U % observations.size()])) return false;
+    if (!gives(observations[scattered(k, observations.size())])) return false;
   }
   return std::ranges::all_of(observations, gives);
 }

@@ -70,4 +70,9 @@ Setting draw_setting(Draw& draw, const Op& op, Planner planner, const std::optio
   return {machine, planner, &simd_targets()[draw.between(0, std::ssize(simd_targets()) - 1)]};
 }
 
+std::string drawn_machines(const Op& op, const std::optional<Machine>& own) {
+  return own && runs_on(op, *own) ? "simulated " + own->name
+                                  : fmt::format("simulated {} machines, real and tiny", name_of(op.family));
+}
+
 }  // namespace exactile

@@ -8,6 +8,9 @@
 
 namespace exactile {
 
+constexpr const char* kEnginesAgree =
+    "Reference, simulator and native engines give the same bits, and the simulator finds no fault.";
+
 /// An op may refuse its data, so long as every engine does.
 template <class Run>
 auto unless_refused(Run run) -> std::optional<decltype(run())> {
@@ -37,5 +40,7 @@ bool runs_on(const Op& op, const Machine& machine);
 
 /// A SIMD target, and the user's machine if the op runs on it, or else a real or a tiny one.
 Setting draw_setting(Draw& draw, const Op& op, Planner planner, const std::optional<Machine>& own);
+/// The machines that it draws, as a result's subject.
+std::string drawn_machines(const Op& op, const std::optional<Machine>& own);
 
 }  // namespace exactile

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
+#include "core/results_file.hpp"
 #include "properties/judge/replay_file.hpp"
 
 namespace exactile {

@@ -158,7 +158,7 @@ StimulusPack read_pack(const Path& folder) {
     if (manifest.contains("conversion")) {
       pack.conversion = conversion_of(manifest["conversion"]);
       pack.input = checked_file(folder, manifest.at("input"));
-      if (manifest.contains("random")) pack.random = checked_file(folder, manifest["random"]);
+      if (manifest.contains("random")) checked_file(folder, manifest["random"]);
       return pack;
     }
     pack.op = &find_op(manifest.at("op").get<std::string>());

@@ -26,7 +26,6 @@ std::string write_pack(const Path& folder, const Op& op, const PackOptions& opti
 struct StimulusPack {
   std::optional<Conversion> conversion;
   Path input;
-  std::optional<Path> random;
   RawLayout layout;
 
   const Op* op = nullptr;

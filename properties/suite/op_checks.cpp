@@ -72,8 +72,7 @@ Result run_property(const std::string& id, const Op& op, Planner planner, const 
     }
   };
   Result result = check_property(property, options.seed, options.full ? 10'000 : 600);
-  result.subject = has_own_machine ? "simulated " + options.machine->name
-                                   : fmt::format("simulated {} machines, real and tiny", name_of(op.family));
+  result.subject = drawn_machines(op, options.machine);
   result.evidence.assumptions = op.assumptions;
   result.source = id.ends_with("/never-worse") ? kOwnGoal : op.source;
   if (result.status == Status::pass) {
@@ -87,8 +86,7 @@ Result run_property(const std::string& id, const Op& op, Planner planner, const 
 Check agreement_check(const Op& op, Planner planner) {
   const std::string id = fmt::format("op/{}/{}", op.name, name_of(planner));
   return {
-      id, "Reference, simulator and native engines give the same bits, and the simulator finds no fault.",
-      [&op, planner, id](const SuiteOptions& options) {
+      id, kEnginesAgree, [&op, planner, id](const SuiteOptions& options) {
         Tally tally;
         Result result =
             run_property(id, op, planner, options, tally, std::bind_front(engines_disagree, std::cref(op)));

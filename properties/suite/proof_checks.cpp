@@ -11,7 +11,7 @@
 #include "proofs/solver.hpp"
 #include "properties/judge/input_class.hpp"
 #include "properties/judge/replay_file.hpp"
-#include "reference/convert.hpp"
+#include "properties/judge/stimulus.hpp"
 
 namespace exactile {
 namespace {
@@ -73,37 +73,43 @@ proofs::Exporter exporter_for(const std::string& name, const Path& folder) {
 }
 
 Result evidence_of(const proofs::Report& report) {
-  return {.subject = proofs::solver_version(),
-          .evidence = {.kind = EvidenceKind::proved,
-                       .cases = report.obligations,
-                       .assumptions = report.assumptions},
-          .details = {
-              {"claims", fmt::format("{}", fmt::join(report.claims, "; "))},
-              {"solver effort", fmt::format("{} queries, {} steps", report.queries, report.solver_steps)}}};
+  Result result{
+      .subject = proofs::solver_version(),
+      .evidence = {
+          .kind = EvidenceKind::proved, .cases = report.obligations, .assumptions = report.assumptions}};
+  result.details["claims"] = fmt::format("{}", fmt::join(report.claims, "; "));
+  result.details["solver effort"] = fmt::format("{} queries, {} steps", report.queries, report.solver_steps);
+  if (!report.unknowns.empty())
+    result.details["unknown"] = fmt::format("{}", fmt::join(report.unknowns, "; "));
+  return result;
+}
+
+/// For a proof on bit-vectors. `show` adds to a finding what its refuting input means.
+Result result_of(const proofs::Report& report, const std::function<void(Finding&, Code)>& show) {
+  Result result = evidence_of(report);
+  for (const proofs::Refutation& refutation : report.refutations) {
+    result.findings.push_back({"refuted", "it is false that " + refutation.claim});
+    show(result.findings.back(), static_cast<Code>(proofs::value_in(refutation.witness, "input")));
+  }
+  result.conclude();
+  if (!report.unknowns.empty()) result.status = Status::unknown;
+  return result;
 }
 
 Result prove_conversion(const Conversion& conversion, const proofs::Exporter& exporter) {
   const Cast& cast = conversion.steps().front();
-  const proofs::Report report = proofs::prove_rounding(cast, core_program(cast), exporter);
-  Result result = evidence_of(report);
+  const auto show = [&](Finding& finding, Code input) {
+    finding.witness = {{"input", show_code(cast.from, input)}};
+    finding.replay = call_replay(conversion, kernel_subject(conversion, best_simd_target()).origin,
+                                 {{expect(conversion, input)}}, "refuted");
+  };
+  Result result = result_of(proofs::prove_rounding(cast, core_program(cast), exporter), show);
   result.source = "SMT-LIB's theory of floating point";
   if (!Converter(conversion).runs_core_program()) {
     result.evidence.assumptions.emplace_back(
         "In this mode the loops take a shorter way, through the CPU's own arithmetic, which is tested and "
         "not proved.");
   }
-  for (const proofs::Refutation& refutation : report.refutations) {
-    const auto input = static_cast<Code>(proofs::value_in(refutation.witness, "input"));
-    const Call call{{{input, input, 0, reference::convert(conversion, input), 0}}};
-    result.findings.push_back(
-        {.cause = "refuted",
-         .message = "it is false that " + refutation.claim,
-         .witness = {{"input", show_code(cast.from, input)}},
-         .replay = call_replay(conversion, kernel_subject(conversion, best_simd_target()).origin, call,
-                               "refuted")});
-  }
-  result.conclude();
-  if (!report.unknowns.empty()) result.status = Status::unknown;
   return result;
 }
 
@@ -138,17 +144,10 @@ Check scale_rule_proof(MxFormat format, ScaleRule rule) {
             const MxElement& element = element_of(format);
             const proofs::Report report = proofs::prove_mx_scale(element, rule, make_mx_recipe(element, rule),
                                                                  exporter_for(name, options.export_folder));
-            Result result = evidence_of(report);
+            Result result = result_of(report, [](Finding& finding, Code amax) {
+              finding.witness = {{"largest magnitude", show_code(find_format("float32"), amax)}};
+            });
             result.source = find_op("mx_quantize").source;
-            for (const proofs::Refutation& refutation : report.refutations) {
-              const auto amax = static_cast<Code>(proofs::value_in(refutation.witness, "input"));
-              result.findings.push_back(
-                  {.cause = "refuted",
-                   .message = "it is false that " + refutation.claim,
-                   .witness = {{"largest magnitude", show_code(find_format("float32"), amax)}}});
-            }
-            result.conclude();
-            if (!report.unknowns.empty()) result.status = Status::unknown;
             return result;
           }};
 }
@@ -169,7 +168,6 @@ Result result_of(const proofs::PlannerProof& proof, const proofs::Report& report
                    fmt::format("It is false that {}.", fmt::join(proof.known_flaws, ", and that ")));
   }
   if (!report.unknowns.empty()) {
-    result.details["unknown"] = fmt::format("{}", fmt::join(report.unknowns, "; "));
     const bool has_new_refutation = std::ranges::any_of(
         refuted, [&](const std::string& claim) { return std::ranges::count(proof.known_flaws, claim) == 0; });
     if (!has_new_refutation) result.status = Status::unknown;

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "core/results_file.hpp"
 #include "properties/judge/isolated.hpp"
 #include "properties/judge/judge.hpp"
 #include "properties/judge/replay_file.hpp"
