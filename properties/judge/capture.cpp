@@ -9,12 +9,17 @@
 #include <set>
 
 #include "core/tensor_files/streams.hpp"
+#include "properties/judge/stimulus.hpp"
+#include "properties/judge/tolerance.hpp"
 
 namespace exactile {
 namespace {
 
-constexpr const char* kCaptureError = "looks like a capture error, not an arithmetic one";
 constexpr std::int64_t kLongestShiftBytes = 4096;
+
+Finding capture_finding(const char* cause, const std::string& what) {
+  return {cause, "looks like a capture error, not an arithmetic one: " + what};
+}
 
 class Window {
  public:
@@ -56,39 +61,67 @@ std::optional<Finding> find_misplaced_bytes(const Format& format, const Bytes& w
                                             const Accepts& accepts) {
   const int bytes = format.bytes();
   const Window test(bytes, std::ssize(window) / bytes, accepts);
-  const auto finding = [](const char* cause, const std::string& what) {
-    return Finding{cause, fmt::format("{}: {}", kCaptureError, what)};
-  };
   for (int word = std::max(bytes, 2); word <= 8; word *= 2) {
     Bytes swapped = window;
     swap_bytes(swapped, word);
     if (!test.is_mended(window, swapped)) continue;
     if (word == bytes)
-      return finding("byte-order", "each output is right with its bytes swapped; try the other --byte-order");
+      return capture_finding("byte-order",
+                             "each output is right with its bytes swapped; try the other --byte-order");
     if (format.bits < 8 && word == 2)
-      return finding("byte-order", "each pair of codes is swapped; try the other --packing");
-    return finding("byte-order", fmt::format("the bytes of each {}-byte word are swapped", word));
+      return capture_finding("byte-order", "each pair of codes is swapped; try the other --packing");
+    return capture_finding("byte-order", fmt::format("the bytes of each {}-byte word are swapped", word));
   }
   for (int word = 2 * bytes; bytes > 1 && word <= 8; word *= 2) {
     Bytes swapped = window;
     swap_bytes(swapped, word);
     swap_bytes(swapped, bytes);
     if (test.is_mended(window, swapped))
-      return finding("byte-order", fmt::format("the elements of each {}-byte word are swapped", word));
+      return capture_finding("byte-order",
+                             fmt::format("the elements of each {}-byte word are swapped", word));
   }
   for (std::int64_t distance = 1; distance <= kLongestShiftBytes; ++distance) {
     for (const std::int64_t shift : {distance, -distance}) {
       if (!test.is_mended(window, window, shift)) continue;
       const bool is_whole = distance % bytes == 0;
       const std::int64_t units = is_whole ? distance / bytes : distance;
-      return finding("shifted", fmt::format("{}the outputs are shifted {} {}{} {}",
-                                            start > 0 ? fmt::format("from about element {}, ", start) : "",
-                                            units, is_whole ? "element" : "byte", units == 1 ? "" : "s",
-                                            shift > 0 ? "late, as by a header that --offset would skip"
-                                                      : "early, as if some were lost"));
+      return capture_finding(
+          "shifted", fmt::format("{}the outputs are shifted {} {}{} {}",
+                                 start > 0 ? fmt::format("from about element {}, ", start) : "", units,
+                                 is_whole ? "element" : "byte", units == 1 ? "" : "s",
+                                 shift > 0 ? "late, as by a header that --offset would skip"
+                                           : "early, as if some were lost"));
     }
   }
   return std::nullopt;
+}
+
+std::optional<Finding> find_misplaced_bytes(const Conversion& conversion, const Observations& window,
+                                            std::int64_t start) {
+  // A neighbour will do, since a fault of rounding may lie under the capture's.
+  const auto is_near = [&](const Observation& o, Code code) {
+    return is_acceptable(conversion, o.expected, code) ||
+           steps_between(conversion.to(), o.expected.code, code) == 1U;
+  };
+  const Format& to = conversion.to();
+  std::vector<Code> outputs;
+  for (const Observation& o : window) outputs.push_back(o.actual);
+  const Bytes bytes = pack_codes(outputs, to.bytes());
+  for (const Accepts& accepts :
+       {Accepts(
+            [&](std::size_t i, Code code) { return is_acceptable(conversion, window[i].expected, code); }),
+        Accepts([&](std::size_t i, Code code) { return is_near(window[i], code); })}) {
+    if (std::optional<Finding> finding = find_misplaced_bytes(to, bytes, start, accepts)) return finding;
+  }
+  const auto mends = [&](Observation o) {
+    swap_bytes(std::as_writable_bytes(std::span(&o.input, 1)).first(conversion.from().bytes()),
+               conversion.from().bytes());
+    return is_near(expect(conversion, o.input, o.random), o.actual);
+  };
+  const auto is_far = [&](const Observation& o) { return !is_near(o, o.actual); };
+  if (std::ranges::count_if(window, is_far) < 6 || !std::ranges::all_of(window, mends)) return std::nullopt;
+  return capture_finding(
+      "byte-order", "the outputs are those of inputs with swapped bytes; try the other --input-byte-order");
 }
 
 Finding Fill::finding(const Format& format, std::uint64_t count) const {

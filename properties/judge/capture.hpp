@@ -4,6 +4,7 @@
 
 #include "core/codes.hpp"
 #include "core/result.hpp"
+#include "properties/judge/observation.hpp"
 
 // What goes wrong between a device's memory and the file, and is no fault of its arithmetic.
 
@@ -16,6 +17,9 @@ using Accepts = std::function<bool(std::size_t, Code)>;
 /// `start` is the position of the window in the whole output.
 std::optional<Finding> find_misplaced_bytes(const Format& format, const Bytes& window, std::int64_t start,
                                             const Accepts& accepts);
+/// The same for a conversion, whose inputs may have been swapped instead.
+std::optional<Finding> find_misplaced_bytes(const Conversion& conversion, const Observations& window,
+                                            std::int64_t start);
 
 /// An output that is nowhere near what it should be.
 struct WildOutput {

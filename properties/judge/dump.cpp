@@ -1,9 +1,7 @@
 #include "properties/judge/dump.hpp"
 
 #include <algorithm>
-#include <numeric>
 
-#include "core/tensor_files/streams.hpp"
 #include "properties/judge/capture.hpp"
 #include "properties/judge/frequency.hpp"
 #include "properties/judge/input_coverage.hpp"
@@ -210,37 +208,14 @@ class DumpJudge {
   std::optional<Finding> misplaced_bytes() const {
     const std::int64_t start = first_wrong_ / 8 * 8;
     Observations window;
-    std::vector<Code> outputs;
     DumpReader reader(conversion_, files_);
     for (const DumpChunk* chunk = reader.next(); chunk != nullptr && chunk->start < start + kWindow;
          chunk = reader.next()) {
       for (std::size_t i = std::max<std::int64_t>(start - chunk->start, 0);
            i < chunk->count && std::ssize(window) < kWindow; ++i)
-        outputs.push_back(window.emplace_back(observe(*chunk, i)).actual);
+        window.push_back(observe(*chunk, i));
     }
-    // A neighbour will do, since a fault of rounding may lie under the capture's.
-    const auto is_near = [&](const Observation& o, Code code) {
-      return is_acceptable(conversion_, o.expected, code) ||
-             steps_between(conversion_.to(), o.expected.code, code) == 1U;
-    };
-    const Format& to = conversion_.to();
-    const Bytes bytes = pack_codes(outputs, to.bytes());
-    for (const Accepts& accepts :
-         {Accepts(
-              [&](std::size_t i, Code code) { return is_acceptable(conversion_, window[i].expected, code); }),
-          Accepts([&](std::size_t i, Code code) { return is_near(window[i], code); })}) {
-      if (std::optional<Finding> finding = find_misplaced_bytes(to, bytes, start, accepts)) return finding;
-    }
-    const auto mends = [&](Observation o) {
-      swap_bytes(std::as_writable_bytes(std::span(&o.input, 1)).first(conversion_.from().bytes()),
-                 conversion_.from().bytes());
-      return is_near(expect(conversion_, o.input, o.random), o.actual);
-    };
-    const auto is_far = [&](const Observation& o) { return !is_near(o, o.actual); };
-    if (std::ranges::count_if(window, is_far) < 6 || !std::ranges::all_of(window, mends)) return std::nullopt;
-    return Finding{"byte-order",
-                   "looks like a capture error, not an arithmetic one: the outputs are those of inputs with "
-                   "swapped bytes; try the other --input-byte-order"};
+    return find_misplaced_bytes(conversion_, window, start);
   }
 
   /// A constant output is a fill only if position decides where it appears, and not the size of the input.

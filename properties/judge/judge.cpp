@@ -5,46 +5,13 @@
 #include <algorithm>
 
 #include "core/findings.hpp"
-#include "core/random.hpp"
-#include "properties/judge/frequency.hpp"
+#include "properties/judge/frequency_calls.hpp"
 #include "properties/judge/placement.hpp"
-#include "properties/judge/replay_file.hpp"
 #include "properties/judge/stimulus.hpp"
 #include "properties/judge/verdict.hpp"
-#include "reference/convert.hpp"
 
 namespace exactile {
 namespace {
-
-/// Returns the test's finding, if it has one, and notes in the result what it could have shown.
-std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& result) {
-  constexpr std::size_t kTrials = 1 << 19;
-  const Conversion& conversion = rig.conversion();
-  const std::size_t length = calls_are_cheap(rig) ? kTrials / 32 : kTrials / 2;
-  const std::vector<Code> probes = frequency_probes(conversion, seed, kTrials);
-  FrequencyTest test(conversion, rig.tolerance().false_alarm, length + 51 * kLanes);
-  Random random(seed);
-  Call call;
-  for (std::size_t first = 0; first < probes.size(); first += length) {
-    call.elements.clear();
-    for (const Code input : std::span(probes).subspan(first, length))
-      call.elements.push_back(
-          expect(conversion, input, random.next() & low_bits(conversion.policy().random_bits)));
-    if (const std::optional<SubjectFault> fault = rig.attempt(call))
-      return shrink_call(rig, call, {fault->cause, fault->what()});
-    for (const Observation& o : call.elements) test.add(o.input, o.actual);
-  }
-  result.details["statistical test"] = test.sensitivity();
-  std::optional<Finding> finding = test.finding();
-  if (finding && !rig.subject().origin.empty()) {
-    finding->replay = replay_text("frequency", conversion.id(),
-                                  {{"conversion", conversion_json(conversion)},
-                                   {"subject", rig.subject().origin},
-                                   {"tolerance", rig.tolerance().text()},
-                                   {"seed", seed}});
-  }
-  return finding;
-}
 
 class Examination {
  public:
@@ -282,43 +249,6 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
   finish_result(result, tolerated);
   // A part may hold only unspecified inputs, and the sampled ones were judged all the same.
   if (is_part && result.status == Status::unknown && !subjects.empty()) result.status = Status::pass;
-  return result;
-}
-
-Result judge_table(const Conversion& conversion, const RunTable& table, const std::string& name,
-                   const SubjectOrigin& origin, const JudgeOptions& options) {
-  const Format& from = conversion.from();
-  const Tolerance tolerance = tolerance_for(conversion, options.tolerance, true);
-  const Sweep found = compare_tables(conversion, reference::run_table(conversion), table, tolerance);
-  Result result = begin_result(conversion, name, tolerance);
-  result.evidence.kind = EvidenceKind::exhaustive;
-  result.evidence.cases = from.bits < 64 ? from.mask() + 1 : from.mask();  // 2^64 does not fit
-  result.evidence.unspecified = found.unspecified;
-  if (!found.mismatches.empty()) {
-    const Diagnoser diagnoser(conversion,
-                              with_context(conversion, found.mismatches, expect_stimulus(conversion, 0)),
-                              options.waivers);
-    for (const Diagnosis& diagnosis : diagnoser.diagnoses())
-      result.findings.push_back(replayable(conversion, diagnosis, origin, tolerance));
-  }
-  if (options.in_depth) {
-    Observations runs;
-    for (const OutputRun& run : table) runs.push_back({run.first, run.last, 0, {}, run.output});
-    note_matching_profiles(result, conversion, runs);
-  }
-  finish_result(result, found.tolerated);
-  return result;
-}
-
-Result replay_frequency(const nlohmann::json& file) {
-  const Conversion conversion = conversion_of(file.at("conversion"));
-  const Subject subject = saved_subject(conversion, file);
-  Rig rig(conversion, subject, saved_tolerance(file));
-  Result result = begin_result(conversion, subject.name, rig.tolerance());
-  result.evidence.cases = 1;
-  if (const std::optional<Finding> finding = test_frequencies(rig, file.at("seed"), result))
-    result.findings = {*finding};
-  result.conclude();
   return result;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "properties/judge/sweep.hpp"
 
 namespace exactile {
@@ -13,8 +11,5 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
 /// Judges a subject by its run table. `origin` says how to run it again, if it can be.
 Result judge_table(const Conversion& conversion, const RunTable& table, const std::string& name,
                    const SubjectOrigin& origin = {}, const JudgeOptions& options = {});
-
-/// Runs a saved statistical test again.
-Result replay_frequency(const nlohmann::json& file);
 
 }  // namespace exactile

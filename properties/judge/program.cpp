@@ -10,7 +10,7 @@
 
 #include "core/error.hpp"
 #include "core/numbers.hpp"
-#include "properties/judge/rig.hpp"
+#include "properties/judge/guarded_memory.hpp"
 
 namespace exactile {
 

@@ -1,19 +1,13 @@
 #include "properties/judge/rig.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <system_error>
 
 #include "core/error.hpp"
 
 namespace exactile {
 namespace {
-
-constexpr std::size_t kGuard = GuardedMemory::kGuardBytes;
-constexpr std::ptrdiff_t kRedZone = 512;
-constexpr std::byte kRedZoneFill{0xC3};
 
 std::byte* place(const GuardedMemory& memory, std::size_t count, int slack, int bytes) {
   return slack == Placement::kAtStart ? memory.begin() : memory.end() - (count + slack) * bytes;
@@ -30,43 +24,16 @@ void for_each_code(std::byte* codes, int bytes, std::span<Element> elements, Vis
 
 }  // namespace
 
-GuardedMemory::GuardedMemory(std::size_t bytes) : size_((bytes + kGuard - 1) / kGuard * kGuard) {
-  void* whole =
-      mmap(nullptr, size_ + 2 * kGuard, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (whole != MAP_FAILED) begin_ = static_cast<std::byte*>(whole) + kGuard;
-  if (whole == MAP_FAILED || mprotect(begin_, size_, PROT_READ | PROT_WRITE) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot map guarded memory");
-  }
-}
-
-GuardedMemory::~GuardedMemory() { munmap(begin_ - kGuard, size_ + 2 * kGuard); }
-
-RedZones::RedZones(const GuardedMemory& memory, std::span<std::byte> buffer) {
-  std::byte* end = buffer.data() + buffer.size();
-  before_ = {buffer.data() - std::min(kRedZone, buffer.data() - memory.begin()), buffer.data()};
-  after_ = {end, end + std::min(kRedZone, memory.end() - end)};
-  for (const auto zone : {before_, after_})
-    std::memset(zone.data(), static_cast<int>(kRedZoneFill), zone.size());
-}
-
-void RedZones::check(std::string_view name) const {
-  for (const auto& [zone, where] : {std::pair(before_, "before the start of"), {after_, "past the end of"}}) {
-    if (!zone.empty() &&
-        (zone[0] != kRedZoneFill || std::memcmp(zone.data(), zone.data() + 1, zone.size() - 1) != 0))
-      throw SubjectFault("out-of-bounds", fmt::format("writes {} its {}", where, name));
-  }
-}
-
 Rig::Rig(const Conversion& conversion, const Subject& subject, Tolerance tolerance)
     : conversion_(conversion),
       subject_(subject),
       tolerance_(tolerance),
-      in_((kMaxElements + kRedZone) * conversion.from().bytes()),
-      out_((kMaxElements + kRedZone) * conversion.to().bytes()),
+      in_((kMaxElements + RedZones::kBytes) * conversion.from().bytes()),
+      out_((kMaxElements + RedZones::kBytes) * conversion.to().bytes()),
       call_(subject.start()) {}
 
 Elements Rig::buffers(std::size_t count, Placement placement) const {
-  const auto is_valid = [](int slack) { return slack >= Placement::kAtStart && slack <= kRedZone; };
+  const auto is_valid = [](int slack) { return slack >= Placement::kAtStart && slack <= RedZones::kBytes; };
   require(count <= kMaxElements && is_valid(placement.in) && is_valid(placement.out),
           "a call is too long, or misplaced");
   return {place(in_, count, placement.in, conversion_.from().bytes()),

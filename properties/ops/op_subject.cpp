@@ -5,7 +5,7 @@
 
 #include "core/json.hpp"
 #include "properties/judge/exactile_op.h"
-#include "properties/judge/rig.hpp"
+#include "properties/judge/guarded_memory.hpp"
 
 namespace exactile {
 namespace {

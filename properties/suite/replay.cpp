@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/results_file.hpp"
+#include "properties/judge/frequency_calls.hpp"
 #include "properties/judge/isolated.hpp"
-#include "properties/judge/judge.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/ops/op_judge.hpp"
 #include "properties/ops/tiler.hpp"
