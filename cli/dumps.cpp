@@ -8,6 +8,7 @@
 #include "core/hash.hpp"
 #include "properties/judge/dump.hpp"
 #include "properties/judge/judge.hpp"
+#include "properties/ops/op_dump.hpp"
 #include "properties/ops/stimulus_pack.hpp"
 
 namespace exactile::cli {

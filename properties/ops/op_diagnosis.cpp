@@ -1,7 +1,5 @@
 #include "properties/ops/op_diagnosis.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -16,21 +14,6 @@
 
 namespace exactile {
 namespace {
-
-bool same_value(const Format& format, Code a, Code b) {
-  return a == b || (format.is_nan(a) && format.is_nan(b) && std::max(a, b) <= format.mask());
-}
-
-void invert(Tensor& tensor) {
-  for (std::byte& byte : tensor.bytes) byte = ~byte;
-}
-
-std::vector<Outputs> with_quotient_errors(const Op& op, const OpCase& c, int most) {
-  std::vector<Outputs> variants;
-  for (int ulps = -most; ulps <= most && op.reference_with_quotient_error != nullptr; ++ulps)
-    op.reference_with_quotient_error(c, variants.emplace_back(op.prepare(c)), ulps);
-  return variants;
-}
 
 /// Puts right each wrong element that one of the predictions has. False if they all miss one that was right.
 bool mend_predicted(OpTrial& trial, const std::vector<Outputs>& predictions) {
@@ -115,7 +98,7 @@ std::vector<OpHypothesis> hypotheses_for(const Op& op) {
   return list;
 }
 
-/// What one element says of its own cause. `untouched` is the reference run on inverted outputs.
+/// What one element says of its own cause.
 Cause cause_at(const OpTrial& t, const Outputs& untouched, const WrongElement& wrong) {
   const std::string& name = *wrong.output;
   const Format& format = t.expected.at(name).format;
@@ -172,63 +155,6 @@ std::vector<Finding> as_one(const std::vector<Finding>& findings, const Cause& c
 
 }  // namespace
 
-std::optional<OpTrial> begin_trial(const Op& op, OpCase c) {
-  OpTrial trial{std::move(c)};
-  try {
-    trial.expected = trial.before = op.prepare(trial.c);
-    op.reference(trial.c, trial.expected);
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-  for (auto& [name, tensor] : trial.before) {
-    const bool is_an_input = std::ranges::any_of(
-        trial.c.tensors, [&, &tensor = tensor](const auto& input) { return input.second == tensor; });
-    if (is_an_input) continue;
-    tensor = trial.expected.at(name);
-    invert(tensor);
-  }
-  trial.actual = trial.before;
-  return trial;
-}
-
-void require_tolerance_applies(const Op& op, const Tolerance& tolerance) {
-  require(tolerance.kind != Tolerance::neighbour && tolerance.kind != Tolerance::statistical,
-          "that tolerance is for conversions; an op takes steps=N or quotient");
-  require(tolerance.kind != Tolerance::quotient || op.reference_with_quotient_error != nullptr,
-          "tolerance quotient does not apply to {}", op.name);
-}
-
-std::vector<WrongElement> wrong_elements(const Op& op, const OpTrial& trial, const Tolerance& tolerance,
-                                         std::uint64_t* tolerated) {
-  std::vector<WrongElement> wrong;
-  if (trial.actual == trial.expected) return wrong;
-  const std::vector<Outputs> allowed =
-      tolerance.kind == Tolerance::quotient ? with_quotient_errors(op, trial.c, 1) : std::vector<Outputs>{};
-  // What the reference leaves alone stays inverted here, and no tolerance reaches it.
-  Outputs untouched = trial.before;
-  if (tolerance.kind == Tolerance::steps) {
-    for (auto& [name, tensor] : untouched) invert(tensor);
-    op.reference(trial.c, untouched);
-  }
-  for (const auto& [name, want] : trial.expected) {
-    const Tensor& got = trial.actual.at(name);
-    for (std::int64_t i = 0; i < want.size(); ++i) {
-      const Code actual = got.at(i);
-      if (same_value(want.format, want.at(i), actual)) continue;
-      const bool is_near =
-          tolerance.kind == Tolerance::steps && untouched.at(name).at(i) == want.at(i) &&
-          actual != (~want.at(i) & low_bits(8 * want.format.bytes())) &&
-          steps_between(want.format, want.at(i), actual).value_or(~Code{0}) <= tolerance.most_steps;
-      const bool is_allowed = is_near || std::ranges::any_of(allowed, [&, &name = name](const Outputs& o) {
-                                return o.at(name).at(i) == actual;
-                              });
-      if (!is_allowed) wrong.push_back({&name, i});
-      if (is_allowed && tolerated != nullptr) ++*tolerated;
-    }
-  }
-  return wrong;
-}
-
 std::vector<Finding> classify_op(const Op& op, std::span<const OpTrial> trials, const Tolerance& tolerance) {
   std::vector<Finding> findings;
   std::int64_t furthest_from_end = 0;
@@ -236,9 +162,7 @@ std::vector<Finding> classify_op(const Op& op, std::span<const OpTrial> trials, 
   for (const OpTrial& t : trials) {
     const std::vector<WrongElement> wrong = wrong_elements(op, t, tolerance);
     if (wrong.empty()) continue;
-    Outputs untouched = t.before;
-    for (auto& [name, tensor] : untouched) invert(tensor);
-    op.reference(t.c, untouched);
+    const Outputs untouched = untouched_outputs(op, t);
     for (const WrongElement& element : wrong) {
       const Cause cause = cause_at(t, untouched, element);
       auto finding = std::ranges::find(findings, cause.name, &Finding::cause);
@@ -298,12 +222,16 @@ std::vector<Finding> diagnose_op(const Op& op, std::span<const OpTrial> trials, 
   return best;
 }
 
-std::string describe(const OpCase& c) {
-  std::vector<std::string> parts;
-  for (const auto& [name, tensor] : c.tensors)
-    parts.push_back(fmt::format("{} {}{}", name, tensor.format.label(), to_string(tensor.shape)));
-  for (const auto& [name, value] : c.attributes) parts.push_back(fmt::format("{}={}", name, value));
-  return fmt::format("{}", fmt::join(parts, ", "));
+// One small case fits too many hypotheses to be diagnosed by itself, so the first cause is shown by any wrong
+// value that is not one of the others.
+std::optional<Finding> shown_by(const Op& op, const OpTrial& trial, const Tolerance& tolerance,
+                                const Finding& finding, const std::vector<Finding>& causes) {
+  for (const Finding& own : classify_op(op, {&trial, 1}, tolerance)) {
+    if (own.cause == finding.cause ||
+        (finding.cause == causes.front().cause && !has_cause(causes, own.cause)))
+      return own;
+  }
+  return std::nullopt;
 }
 
 }  // namespace exactile

@@ -3,59 +3,15 @@
 #include <algorithm>
 
 #include "core/findings.hpp"
-#include "properties/judge/capture.hpp"
 #include "properties/judge/choices.hpp"
-#include "properties/judge/dump_files.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/ops/op_json.hpp"
 
 namespace exactile {
 namespace {
 
-constexpr std::size_t kDiagnosedTrials = 12;  // of those that fail, and as many of those that pass
-
-Result finish(Result result, std::uint64_t tolerated) {
-  if (!result.evidence.tolerance.empty()) result.details[kTolerated] = std::to_string(tolerated);
-  result.conclude();
-  if (result.status == Status::unknown) result.details["unknown"] = "no output element was judged";
-  return result;
-}
-
-bool has_elements(const OpTrial& trial) {
-  return std::ranges::any_of(trial.expected, [](const auto& output) { return output.second.size() > 0; });
-}
-
 Finding fault_finding(const SubjectFault& fault, const OpCase& c) {
   return {.cause = fault.cause, .message = fault.what(), .witness = {{"case", describe(c)}}};
-}
-
-/// Keeps the first few trials that fail and that pass.
-class TrialSample {
- public:
-  void add(OpTrial trial, bool failed) {
-    if ((failed ? failed_ : passed_)++ < kDiagnosedTrials)
-      trials_.insert(failed ? trials_.begin() + static_cast<std::ptrdiff_t>(failed_ - 1) : trials_.end(),
-                     std::move(trial));
-  }
-  std::size_t failed() const { return failed_; }
-  const std::vector<OpTrial>& trials() const { return trials_; }
-
- private:
-  std::vector<OpTrial> trials_;  // the failed ones first
-  std::size_t failed_ = 0;
-  std::size_t passed_ = 0;
-};
-
-/// Whether the trial alone shows one of the causes. One small case fits too many hypotheses to be diagnosed
-/// by itself, so the first cause is shown by any wrong value that is not one of the others.
-std::optional<Finding> shown_by(const Op& op, const OpTrial& trial, const Tolerance& tolerance,
-                                const Finding& finding, const std::vector<Finding>& causes) {
-  for (const Finding& own : classify_op(op, {&trial, 1}, tolerance)) {
-    if (own.cause == finding.cause ||
-        (finding.cause == causes.front().cause && !has_cause(causes, own.cause)))
-      return own;
-  }
-  return std::nullopt;
 }
 
 class OpExamination {
@@ -89,11 +45,11 @@ class OpExamination {
     if (declined_ > 0)
       result_.evidence.unverified.push_back(fmt::format(
           "{} of {} cases declined by the subject: those unverified", declined_, result_.evidence.cases));
-    return finish(std::move(result_), tolerated_);
+    return finish_op_result(std::move(result_), tolerated_);
   }
 
  private:
-  bool goes_on() const { return faults_ < kDiagnosedTrials && sample_.failed() < kDiagnosedTrials; }
+  bool goes_on() const { return faults_ < TrialSample::kMost && sample_.failed() < TrialSample::kMost; }
   int budget() const { return subject_.calls_are_cheap ? 400 : 40; }
 
   void try_case(OpCase c, const Choices& choices) {
@@ -103,13 +59,13 @@ class OpExamination {
     try {
       const bool accepted = subject_.call(trial->c, trial->actual);
       declined_ += accepted ? 0 : 1;
-      result_.evidence.unspecified += accepted && has_elements(*trial) ? 0 : 1;
+      result_.evidence.unspecified += accepted && trial->has_elements() ? 0 : 1;
       if (!accepted) return;
       const bool failed = !wrong_elements(op_, *trial, options_.tolerance, &tolerated_).empty();
       if (failed) failed_choices_.push_back(choices);
       sample_.add(std::move(*trial), failed);
     } catch (const SubjectFault& fault) {
-      faults_ += fault.cause == "timeout" ? kDiagnosedTrials : 1;
+      faults_ += fault.cause == "timeout" ? TrialSample::kMost : 1;
       if (!has_cause(result_.findings, fault.cause))
         result_.findings.push_back(shrunk_fault(fault, *trial, choices));
     }
@@ -177,36 +133,6 @@ class OpExamination {
   std::uint64_t tolerated_ = 0;
 };
 
-std::optional<Finding> capture_error(const OpTrial& trial, const std::vector<WrongElement>& wrong) {
-  constexpr std::int64_t kWindow = 1 << 13;
-  const std::string& name = *wrong.front().output;
-  const Tensor& want = trial.expected.at(name);
-  const Tensor& got = trial.actual.at(name);
-  const std::int64_t start = wrong.front().index / 8 * 8;
-  const int bytes = want.format.bytes();
-  const Bytes window(got.bytes.begin() + start * bytes,
-                     got.bytes.begin() + std::min(start + kWindow, got.size()) * bytes);
-  const auto accepts = [&](std::size_t i, Code code) {
-    return code == want.at(start + static_cast<std::int64_t>(i));
-  };
-  if (std::optional<Finding> finding = find_misplaced_bytes(want.format, window, start, accepts))
-    return finding;
-  std::vector<WildOutput> wild;
-  for (const auto& [output, index] : wrong) {
-    if (*output == name) wild.push_back({index, want.at(index), got.at(index)});
-  }
-  // Results that are flushed or saturated are constant too, but they are all tiny or all large.
-  const std::optional<Fill> fill = find_fill(want.format, wild);
-  const auto is_ordinary = [&](const WildOutput& w) {
-    return steps_between(want.format, w.expected, w.actual).value_or(~Code{0}) >> want.format.mantissa_bits >
-           1;
-  };
-  if (!fill || std::ranges::none_of(wild, is_ordinary)) return std::nullopt;
-  return fill->finding(want.format, std::ranges::count_if(wild, [&](const WildOutput& w) {
-                         return fill->holds(w.position, w.actual);
-                       }));
-}
-
 }  // namespace
 
 Result begin_op_result(const Op& op, const std::string& subject, const Tolerance& tolerance) {
@@ -216,6 +142,13 @@ Result begin_op_result(const Op& op, const std::string& subject, const Tolerance
           .description = "The subject's outputs against the exact reference.",
           .evidence = {.assumptions = op.assumptions, .tolerance = tolerance.in_words()},
           .source = op.source};
+}
+
+Result finish_op_result(Result result, std::uint64_t tolerated) {
+  if (!result.evidence.tolerance.empty()) result.details[kTolerated] = std::to_string(tolerated);
+  result.conclude();
+  if (result.status == Status::unknown) result.details["unknown"] = "no output element was judged";
+  return result;
 }
 
 std::string op_call_replay(const OpTrial& trial, const SubjectOrigin& origin, const Tolerance& tolerance) {
@@ -246,61 +179,6 @@ std::optional<std::vector<Finding>> judge_op_case(const Op& op, const OpSubject&
   return findings;
 }
 
-Result judge_op_dumps(const Op& op, const std::vector<OpDump>& dumps, const RawLayout& layout,
-                      const Tolerance& tolerance) {
-  Result result = begin_op_result(op, "recorded outputs", tolerance);
-  TrialSample sample;
-  std::uint64_t tolerated = 0;
-  const auto add = [&](Finding finding, const OpTrial& trial) {
-    finding.witness.push_back({"case", describe(trial.c)});
-    if (finding.cause != "unknown-bits") finding.replay = op_call_replay(trial, {}, tolerance);
-    if (!has_cause(result.findings, finding.cause)) result.findings.push_back(std::move(finding));
-  };
-  for (const OpDump& dump : dumps) {
-    OpTrial trial{dump.c, op.prepare(dump.c)};
-    trial.expected = trial.actual = trial.before;
-    op.reference(dump.c, trial.expected);
-    for (const auto& [name, path] : dump.outputs)
-      require(trial.actual.contains(name), "{} has no output '{}'", op.name, name);
-    for (auto& [name, tensor] : trial.actual) {
-      require(dump.outputs.contains(name), "{} also needs --output {}=FILE", op.name, name);
-      const std::string file = dump.outputs.at(name).string();
-      const OnUnknown note = [&](std::int64_t element, std::int64_t line) {
-        if (!has_cause(result.findings, "unknown-bits"))
-          add({"unknown-bits",
-               fmt::format("leaves bits undriven: element {} of {}, on line {}, has an X or Z digit", element,
-                           file, line)},
-              trial);
-      };
-      TensorReader reader(dump.outputs.at(name), tensor.format,
-                          {.raw = applicable(layout, TensorPath(dump.outputs.at(name)).kind, tensor.format),
-                           .on_unknown = note});
-      require_length(reader, file, tensor.size(), layout.packing);
-      reader.read(tensor.bytes);
-    }
-    ++result.evidence.cases;
-    result.evidence.unspecified += has_elements(trial) ? 0 : 1;
-    const std::vector<WrongElement> wrong = wrong_elements(op, trial, tolerance, &tolerated);
-    if (const std::optional<Finding> capture = wrong.empty() ? std::nullopt : capture_error(trial, wrong)) {
-      add(*capture, trial);
-    } else {
-      sample.add(std::move(trial), !wrong.empty());
-    }
-  }
-  const std::vector<Finding> causes = diagnose_op(op, sample.trials(), tolerance);
-  for (Finding finding : causes) {
-    const auto trial = std::ranges::find_if(sample.trials(), [&](const OpTrial& t) {
-      return shown_by(op, t, tolerance, finding, causes).has_value();
-    });
-    if (trial != sample.trials().end()) finding.replay = op_call_replay(*trial, {}, tolerance);
-    result.findings.push_back(std::move(finding));
-  }
-  result.evidence.unverified = {fmt::format(
-      "only {} case{} present: other shapes, types and attributes unverified, and memory safety too",
-      dumps.size(), dumps.size() == 1 ? "" : "s")};
-  return finish(std::move(result), tolerated);
-}
-
 Result replay_op_call(const nlohmann::json& file) {
   const OpCase c = saved_case(file);
   const Op& op = find_op(c.op);
@@ -322,7 +200,7 @@ Result replay_op_call(const nlohmann::json& file) {
     result.evidence.cases = 1;
     result.findings = *findings;
   }
-  return finish(std::move(result), 0);
+  return finish_op_result(std::move(result), 0);
 }
 
 }  // namespace exactile

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "core/tensor_file.hpp"
 #include "properties/ops/op_diagnosis.hpp"
 #include "properties/ops/op_subject.hpp"
 #include "properties/ops/pins.hpp"
@@ -23,18 +22,10 @@ Result judge_op(const Op& op, const OpSubject& subject, const OpJudgeOptions& op
 std::optional<std::vector<Finding>> judge_op_case(const Op& op, const OpSubject& subject, const OpCase& c,
                                                   const Tolerance& tolerance);
 
-/// A case whose outputs were recorded elsewhere.
-struct OpDump {
-  OpCase c;
-  std::map<std::string, Path> outputs;
-};
-
-/// Every output of each case needs its file, or it is an InputError.
-Result judge_op_dumps(const Op& op, const std::vector<OpDump>& dumps, const RawLayout& layout,
-                      const Tolerance& tolerance);
-
 /// The result before any case. Throws an InputError if the tolerance means nothing for the op.
 Result begin_op_result(const Op& op, const std::string& subject, const Tolerance& tolerance);
+/// Sets the status.
+Result finish_op_result(Result result, std::uint64_t tolerated);
 
 /// For a subject with no origin, the text holds the trial's outputs too.
 std::string op_call_replay(const OpTrial& trial, const SubjectOrigin& origin, const Tolerance& tolerance);

@@ -7,6 +7,9 @@
 #include "properties/judge/placement.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/judge/stimulus.hpp"
+#include "properties/ops/op_subject.hpp"
+#include "properties/ops/op_trial.hpp"
+#include "properties/ops/pins.hpp"
 
 namespace exactile {
 namespace {

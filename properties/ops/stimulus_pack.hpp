@@ -1,7 +1,7 @@
 #pragma once
 
 #include "properties/judge/dump_files.hpp"
-#include "properties/ops/op_judge.hpp"
+#include "properties/ops/op.hpp"
 
 // A folder of inputs to run elsewhere, with the expected outputs and a manifest that holds their hashes.
 
