@@ -2,15 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-#include <numeric>
-
-#include "core/error.hpp"
 #include "optimized/kernels/convert.hpp"
 #include "properties/judge/input_class.hpp"
-#include "properties/judge/machine_draw.hpp"
-#include "properties/judge/replay_file.hpp"
-#include "properties/suite/property.hpp"
 #include "reference/convert.hpp"
 #include "reference/decode.hpp"
 #include "simulator/monitor.hpp"
@@ -20,15 +13,6 @@ namespace {
 
 using reference::Kind;
 using reference::Unbounded;
-
-struct Case {
-  Conversion conversion;
-  std::vector<Code> inputs;
-  std::vector<std::uint32_t> random;
-  Machine machine;
-};
-
-using Broken = std::optional<std::string>;
 
 /// A finite value as a whole number of 2^-1200, which is finer than any format.
 std::optional<Unbounded> value_of(const Format& format, Code code) {
@@ -69,7 +53,7 @@ std::optional<std::pair<Unbounded, Unbounded>> enclosing(const Format& format, c
   return std::pair{*below, *above};
 }
 
-Broken round_trip(const ConversionModel& model, const Case& c, std::size_t i) {
+Broken round_trip(const ConversionModel& model, const LawCase& c, std::size_t i) {
   const Conversion& there = c.conversion;
   const reference::Outcome once = model(there, c.inputs[i], c.random[i]);
   if (!once.specified || there.policy().rounding == Rounding::hybrid) return std::nullopt;
@@ -84,7 +68,7 @@ Broken round_trip(const ConversionModel& model, const Case& c, std::size_t i) {
              : "a value of the target did not survive the way there and back";
 }
 
-Broken monotone(const ConversionModel& model, const Case& c, std::size_t i) {
+Broken monotone(const ConversionModel& model, const LawCase& c, std::size_t i) {
   if (c.conversion.policy().rounding == Rounding::hybrid) return std::nullopt;
   const auto& from = c.conversion.from();
   for (const Code other : {(c.inputs[i] + 1) & from.mask(), c.inputs[i / 2]}) {
@@ -98,7 +82,7 @@ Broken monotone(const ConversionModel& model, const Case& c, std::size_t i) {
   return std::nullopt;
 }
 
-Broken symmetric(const ConversionModel& model, const Case& c, std::size_t i) {
+Broken symmetric(const ConversionModel& model, const LawCase& c, std::size_t i) {
   const Format& from = c.conversion.from();
   const Format& to = c.conversion.to();
   const Code opposite = from.is_integer() ? (0 - c.inputs[i]) & from.mask() : c.inputs[i] ^ from.sign_bit();
@@ -118,7 +102,7 @@ Broken symmetric(const ConversionModel& model, const Case& c, std::size_t i) {
              : "its negative does not give the negative result";
 }
 
-Broken near(const ConversionModel& model, const Case& c, std::size_t i) {
+Broken near(const ConversionModel& model, const LawCase& c, std::size_t i) {
   const Format& to = c.conversion.to();
   const auto x = value_of(c.conversion.from(), c.inputs[i]);
   const auto bounds = x ? enclosing(to, *x) : std::nullopt;
@@ -144,7 +128,7 @@ Broken near(const ConversionModel& model, const Case& c, std::size_t i) {
   return right ? Broken{} : "the result is the wrong neighbour for the mode";
 }
 
-Broken unbiased(const ConversionModel& model, const Case& c, std::size_t i) {
+Broken unbiased(const ConversionModel& model, const LawCase& c, std::size_t i) {
   const int bits = 1 + c.conversion.request().random_bits % 6;
   const Conversion stochastic(
       {c.conversion.from(), c.conversion.to(), Rounding::stochastic, false, "", bits});
@@ -165,14 +149,14 @@ Broken unbiased(const ConversionModel& model, const Case& c, std::size_t i) {
                               bits, bits);
 }
 
-Broken same_unbounded(const ConversionModel& model, const Case& c, std::size_t i) {
+Broken same_unbounded(const ConversionModel& model, const LawCase& c, std::size_t i) {
   const bool same = model(c.conversion, c.inputs[i], c.random[i]) ==
                     reference::convert_unbounded(c.conversion, c.inputs[i], c.random[i]);
   return same ? Broken{} : "unbounded integers give another result";
 }
 
 template <auto kLaw>
-Broken for_each_input(const ConversionModel& model, const Case& c) {
+Broken for_each_input(const ConversionModel& model, const LawCase& c) {
   for (std::size_t i = 0; i < c.inputs.size(); ++i) {
     if (const Broken broken = kLaw(model, c, i))
       return fmt::format("at {}, {}", show_code(c.conversion.from(), c.inputs[i]), *broken);
@@ -180,7 +164,7 @@ Broken for_each_input(const ConversionModel& model, const Case& c) {
   return std::nullopt;
 }
 
-Broken engines_agree(const ConversionModel& model, const Case& c) {
+Broken engines_agree(const ConversionModel& model, const LawCase& c) {
   const Format& to = c.conversion.to();
   const Converter converter(c.conversion);
   const std::size_t count = std::min<std::size_t>(c.inputs.size(), convert_capacity(c.machine, converter));
@@ -203,15 +187,10 @@ Broken engines_agree(const ConversionModel& model, const Case& c) {
   return std::nullopt;
 }
 
-struct Law {
-  std::string name;
-  const char* statement;
-  Broken (*check)(const ConversionModel&, const Case&);
-  int most_inputs = 16;
-};
+}  // namespace
 
-const std::vector<Law>& laws() {
-  static const std::vector<Law> list = {
+const std::vector<ConversionLaw>& all_conversion_laws() {
+  static const std::vector<ConversionLaw> list = {
       {"law/convert/round-trip",
        "Exact conversions keep the value, and a value of the target comes back unchanged.",
        for_each_input<round_trip>},
@@ -231,101 +210,6 @@ const std::vector<Law>& laws() {
        engines_agree, 600},
   };
   return list;
-}
-
-Format draw_format(Draw& draw) {
-  const Format format = draw.one_of(all_formats());
-  return format.is_quarter && draw.coin()
-             ? format.scaled(static_cast<int>(draw.between(kMinQuarterScale, kMaxQuarterScale)))
-             : format;
-}
-
-/// Any code, or one within one of a value of the target or of a midpoint between two.
-Code input_near_boundary(const Conversion& conversion, Random& random) {
-  const Format& from = conversion.from();
-  if (random.next() % 4 == 0) return random.next() & from.mask();
-  const Cast back = default_cast(conversion.to(), from);
-  Code code = random.next();
-  if (conversion.to().is_integer()) code >>= random.next() % 64;
-  const Code value = reference::convert(back, code).code;
-  const Code next = reference::convert(back, code + 1).code;
-  const Code anchor = random.next() % 2 == 0 ? value : std::midpoint(value, next);
-  return (anchor + random.between(-2, 2) / 2) & from.mask();
-}
-
-Case draw_case(Draw& draw, const Law& law, const SuiteOptions& options) {
-  ConversionRequest request{draw_format(draw),
-                            draw_format(draw),
-                            draw.one_of(all_of_enum<Rounding>()),
-                            draw.coin(),
-                            "",
-                            static_cast<int>(draw.between(1, kMaxRandomBits))};
-  if (!rounding_applies(request.from, request.to, request.rounding.value_or(Rounding::hybrid))) {
-    request.from = find_format("float32");
-    request.to = find_format("hifloat8");
-  }
-  Case c{Conversion(request),
-         {},
-         {},
-         options.machine ? *options.machine : draw_machine(draw, MachineFamily::ipu)};
-  c.inputs.resize(draw.between(1, law.most_inputs));
-  c.random.resize(c.inputs.size());
-  Random random(draw.seed());
-  for (std::size_t i = 0; i < c.inputs.size(); ++i) {
-    c.inputs[i] = input_near_boundary(c.conversion, random);
-    random.fill({&c.random[i], 1}, request.random_bits);
-  }
-  return c;
-}
-
-std::optional<Finding> check_case(const Law& law, const ConversionModel& model, const Case& c) {
-  const Broken broken = law.check(model, c);
-  if (!broken) return std::nullopt;
-  const nlohmann::json saved = {{"conversion", conversion_json(c.conversion)},
-                                {"inputs", codes_json(c.conversion.from(), c.inputs)},
-                                {"random", c.random},
-                                {"machine", machine_toml(c.machine)}};
-  return Finding{.cause = "law-broken",
-                 .message = c.conversion.id() + ": " + *broken,
-                 .replay = replay_text("law", law.name, saved)};
-}
-
-reference::Outcome our_reference(const Conversion& conversion, Code input, std::uint32_t random) {
-  return reference::convert(conversion, input, random);
-}
-
-}  // namespace
-
-Checks conversion_laws(const ConversionModel& model) {
-  Checks checks;
-  for (const Law& law : laws()) {
-    checks.push_back({law.name, law.statement, [&law, model](const SuiteOptions& options) {
-                        const auto property = [&](Draw& draw) {
-                          return check_case(law, model, draw_case(draw, law, options));
-                        };
-                        return check_property(property, options.seed, options.full ? 50'000 : 3000);
-                      }});
-  }
-  return checks;
-}
-
-void add_conversion_laws(Checks& checks) {
-  std::ranges::move(conversion_laws(our_reference), std::back_inserter(checks));
-}
-
-Result replay_law(const nlohmann::json& file) {
-  const Law& law = find_named(laws(), file.at("id").get<std::string>(), "law");
-  Case c{conversion_of(file.at("conversion")),
-         {},
-         file.at("random"),
-         parse_machine(file.at("machine").get<std::string>(), "saved")};
-  c.inputs = codes_of(c.conversion.from(), file.at("inputs"));
-  require(c.inputs.size() == c.random.size(), "it has {} inputs but {} random values", c.inputs.size(),
-          c.random.size());
-  Result result{.id = law.name, .description = law.statement, .evidence = {.cases = c.inputs.size()}};
-  if (const auto finding = check_case(law, our_reference, c)) result.findings = {*finding};
-  result.conclude();
-  return result;
 }
 
 }  // namespace exactile

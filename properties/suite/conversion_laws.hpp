@@ -1,10 +1,10 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <functional>
 
 #include "core/conversion.hpp"
-#include "properties/suite/check.hpp"
 #include "reference/outcome.hpp"
+#include "simulator/machine.hpp"
 
 namespace exactile {
 
@@ -12,9 +12,23 @@ namespace exactile {
 using ConversionModel =
     std::function<reference::Outcome(const Conversion&, Code input, std::uint32_t random)>;
 
-/// The laws as checks of any model, so that tests can show each one failing.
-Checks conversion_laws(const ConversionModel& model);
+struct LawCase {
+  Conversion conversion;
+  std::vector<Code> inputs;
+  std::vector<std::uint32_t> random;
+  Machine machine;
+};
 
-Result replay_law(const nlohmann::json& file);
+/// How a law is broken, if it is.
+using Broken = std::optional<std::string>;
+
+struct ConversionLaw {
+  std::string name;
+  const char* statement;
+  Broken (*check)(const ConversionModel&, const LawCase&);
+  int most_inputs = 16;
+};
+
+const std::vector<ConversionLaw>& all_conversion_laws();
 
 }  // namespace exactile

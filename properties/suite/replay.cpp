@@ -6,7 +6,7 @@
 #include "properties/judge/replay_file.hpp"
 #include "properties/ops/op_judge.hpp"
 #include "properties/ops/tiler.hpp"
-#include "properties/suite/conversion_laws.hpp"
+#include "properties/suite/law_checks.hpp"
 #include "properties/suite/op_checks.hpp"
 #include "properties/suite/proof_checks.hpp"
 #include "properties/suite/suite.hpp"

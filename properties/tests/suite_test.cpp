@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/tests/support.hpp"
-#include "properties/suite/conversion_laws.hpp"
+#include "properties/suite/law_checks.hpp"
 #include "reference/convert.hpp"
 
 namespace exactile {
