@@ -53,7 +53,6 @@ View finding_view(const Finding& finding, const Run& run) {
   const auto waiver = std::ranges::find(run.waivers, finding.waiver, &WaiverRecord::id);
   return {{"count", finding.count > 1 ? View(finding.count) : View()},
           {"pictures", witness_pictures(finding)},
-
           {"ranges", views_of(finding.ranges, range_text, kMostRanges)},
           {"ranges_were_cut", finding.has_more_ranges},
           {"more_ranges", left_out(finding.ranges.size(), kMostRanges)},

@@ -3,75 +3,20 @@
 #include <algorithm>
 
 #include "reports/sections.hpp"
+#include "reports/tally.hpp"
 
 namespace exactile::reports {
 namespace {
-
-using Texts = std::vector<std::string>;
-
-constexpr std::size_t kMostNotes = 100;
-
-std::uint64_t count_of(const Run& run, Status status) {
-  return std::ranges::count(run.results, status, &Result::status);
-}
-
-/// The distinct texts that `texts_of` gives for the results, each with how many gave it, commonest first.
-class Tally {
- public:
-  Tally(const Run& run, Texts (*texts_of)(const Result&)) {
-    std::map<std::string, std::uint64_t> counts;
-    for (const Result& result : run.results) {
-      bool has_any = false;
-      for (const std::string& text : texts_of(result)) {
-        if (text.empty()) continue;
-        ++counts[text];
-        has_any = true;
-      }
-      results_ += has_any ? 1 : 0;
-    }
-    std::multimap<std::uint64_t, std::string, std::greater<>> by_count;
-    for (const auto& [text, count] : counts) by_count.emplace(count, text);
-    for (const auto& [count, text] : by_count) {
-      counts_.push_back(count);
-      texts_.push_back(text);
-    }
-  }
-
-  std::uint64_t results() const { return results_; }
-  const Texts& texts() const { return texts_; }
-
-  View view() const {
-    Views notes;
-    for (std::size_t i = 0; i < std::min(texts_.size(), kMostNotes); ++i)
-      notes.push_back({{"text", texts_[i]}, {"count", counted(counts_[i], "result")}});
-    return notes.empty() ? View()
-                         : View{{"notes", notes},
-                                {"distinct", counted(texts_.size(), "note")},
-                                {"more", left_out(texts_.size(), kMostNotes)}};
-  }
-
- private:
-  Texts texts_;
-  std::vector<std::uint64_t> counts_;
-  std::uint64_t results_ = 0;
-};
 
 bool is_sampled_pass(const Result& result) {
   return result.status == Status::pass && result.evidence.kind == EvidenceKind::sampled;
 }
 
-Texts tolerance_of(const Result& result) { return {result.evidence.tolerance}; }
-Texts unverified_of(const Result& result) { return result.evidence.unverified; }
 Texts subject_of(const Result& result) {
   // A proof's subject is its solver, and a seeded fault's is a stand-in. Several kernels judged together are
   // listed with commas.
   if (result.evidence.kind == EvidenceKind::proved || result.seeded_fault) return {};
   return result.subject.starts_with("kernel on ") ? split(result.subject, ", ") : Texts{result.subject};
-}
-
-/// A proof's assumptions bound its claim, and are listed with it.
-Texts assumptions_of(const Result& result) {
-  return result.evidence.kind == EvidenceKind::proved ? Texts{} : result.evidence.assumptions;
 }
 
 Texts profile_of(const Result& result) {
@@ -232,69 +177,6 @@ View overview_view(const Run& run) {
           {"judged", judged.size()},
           {"kinds", kinds},
           {"limits", limits_of(run)}};
-}
-
-View reproduction_view(const Run& run) {
-  static const std::map<std::string_view, const char*> kNames = {
-      {"exactile", "Exactile"}, {"commit", "Commit"},
-      {"compiler", "Compiler"}, {"libraries", "Libraries"},
-      {"cpu", "CPU"},           {"system", "System"},
-      {"started", "Started"},   {"simd targets", "SIMD targets"}};
-  Facts facts;
-  for (const auto& [name, value] : run.environment) {
-    if (name == "command") continue;
-    facts.emplace(name == "exactile" ? facts.begin() : facts.end(),
-                  kNames.contains(name) ? kNames.at(name) : name, value);
-  }
-  const Texts solvers = Tally(run, [](const Result& r) {
-                          return Texts{r.evidence.kind == EvidenceKind::proved ? r.subject : ""};
-                        }).texts();
-  if (!solvers.empty()) facts.emplace_back("Solver", abridged(solvers, 3));
-  const Texts seeds = Tally(run, [](const Result& r) {
-                        return Texts{r.evidence.seed ? std::to_string(*r.evidence.seed) : ""};
-                      }).texts();
-  if (!seeds.empty()) facts.emplace_back(seeds.size() > 1 ? "Seeds" : "Seed", abridged(seeds, 16));
-  if (run.shard.count > 1)
-    facts.emplace_back("Shard", fmt::format("{}/{}", run.shard.index, run.shard.count));
-  if (!run.job.empty()) facts.emplace_back("Job", run.job);
-  const auto command = run.environment.find("command");
-  return {{"command", command == run.environment.end() ? "" : command->second},
-          {"facts", facts_view(facts)},
-          {"hashes", facts_view({run.input_hashes.begin(), run.input_hashes.end()})}};
-}
-
-View gaps_view(const Run& run) {
-  constexpr std::size_t kMostFamilies = 40;
-  const auto families = group_by(results_where(run, [](const Result&) { return true; }),
-                                 [](const Result* r) { return family_of(*r); });
-  const auto row = [](const auto& group) -> View {
-    const auto& [family, results] = group;
-    const auto cell = [&](Status status) -> View {
-      const std::uint64_t count = std::ranges::count(results, status, &Result::status);
-      return {{"count", unless_zero(count)}, {"filter", "status=" + name_of(status)}};
-    };
-    const std::uint64_t judged = std::ranges::count_if(results, is_judged, &Result::status);
-    const std::uint64_t partly =
-        std::ranges::count_if(results, [](const Result* r) { return r->evidence.unspecified > 0; });
-    return {{"title", family_title(family)},
-            {"family", url_encoded(family)},
-            {"judged", judged},
-            {"total", results.size()},
-            {"share", percent(judged, results.size())},
-
-            {"cells", Views{cell(Status::not_run),
-                            cell(Status::unsupported),
-                            cell(Status::unknown),
-                            {{"count", unless_zero(partly)}, {"filter", "q=%22not+judged%22"}}}}};
-  };
-  return {
-      {"families", views_of(families, row, kMostFamilies)},
-      {"more_families", left_out(families.size(), kMostFamilies)},
-      {"any_not_run", count_of(run, Status::not_run) > 0},
-      {"tolerances", Tally(run, tolerance_of).view()},
-      {"unverified", Tally(run, unverified_of).view()},
-      {"targets", Tally(run, [](const Result& r) { return Texts{detail_of(r, "targets not run")}; }).view()},
-      {"assumptions", Tally(run, assumptions_of).view()}};
 }
 
 }  // namespace exactile::reports
