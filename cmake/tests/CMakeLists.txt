@@ -1,4 +1,4 @@
-add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/test_layers.py)
+add_test(NAME layers COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)
 
 if(EXACTILE_INSTALL)
   # A sanitized library links only into a sanitized program.

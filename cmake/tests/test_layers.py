@@ -4,7 +4,7 @@ import re
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parent.parent.parent
 PLANNING = ["core/", "optimized/planners/", "optimized/recipe", "optimized/rounding_core"]
 JUDGE = ["core/", "reference/", "simulator/", "optimized/", "properties/judge/", "properties/ops/"]
 SUITE = [*JUDGE, "proofs/", "properties/suite/"]

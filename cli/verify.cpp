@@ -131,26 +131,6 @@ void verify_pack(Run& run, const Arguments& arguments, const JudgeOptions& optio
 
 }  // namespace
 
-int vectors_command(const Arguments& arguments) {
-  require(arguments.words.empty() == arguments.conversion.any_given(),
-          "vectors needs a conversion or an op, and not both");
-  PackOptions options{"." + arguments.file_type, arguments.seed.value_or(1), arguments.exhaustive,
-                      layout_of(arguments.layout)};
-  if (arguments.words.empty()) {
-    require(!arguments.cases, "--cases is for ops");
-    fmt::print("{}\n", write_pack(arguments.out, arguments.conversion.resolve(), options));
-    fmt::print("then: exactile verify --pack {} --output FILE\n", arguments.out);
-    return 0;
-  }
-  require(!arguments.exhaustive, "--exhaustive is for conversions");
-  options.cases = arguments.cases.value_or(options.cases);
-  options.pins = keys_of(std::span(arguments.words).subspan(1));
-  fmt::print("{}\n", write_pack(arguments.out, find_op(arguments.words.front()), options));
-  fmt::print("then put each case's outputs, such as out.bin, in its folder, and: exactile verify --pack {}\n",
-             arguments.out);
-  return 0;
-}
-
 int verify_command(const Arguments& arguments) {
   std::string name = arguments.outputs.empty() ? arguments.input + arguments.table + arguments.pack
                                                : arguments.outputs.front();
