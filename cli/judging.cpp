@@ -30,8 +30,7 @@ Result check_conversion(const Arguments& arguments, const std::optional<Program>
                         const Waivers& waivers) {
   require(arguments.words.empty(), "give patterns or a conversion, not both");
   const Conversion conversion = arguments.conversion.resolve();
-  require(!arguments.exhaustive || conversion.from().bits <= 32,
-          "--exhaustive sweeps sources of up to 32 bits, and {} has 64", conversion.from().name);
+  if (arguments.exhaustive) require_sweepable(conversion.from());
   require(arguments.shard.empty() || (arguments.exhaustive && conversion.from().bits == 32),
           "--shard splits an --exhaustive sweep of a 32-bit source; this check has none");
   std::vector<Subject> subjects;

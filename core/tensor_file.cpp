@@ -107,7 +107,7 @@ TensorReader::TensorReader(const TensorPath& path, const std::optional<Format>& 
     if (array.packing != Packing::none) {
       source_ = unpacked(std::move(source_), array.format.bits, array.packing,
                          array.packed_row > 0 ? array.packed_row : size());
-    } else if (array.format.bits < 8 && !options.on_unknown) {
+    } else if (has_spare_bits(array.format) && !options.on_unknown) {
       source_ = without_stray_bits(std::move(source_), array.format);
     }
     if (layout_.fortran_order && !options.keep_fortran_order) {

@@ -36,3 +36,36 @@ class OwnFiles(CommandTest):
     def test_a_mistake_is_named(self):
         self.refused(f"check {CAST} --profile own/acme_fp8.toml", "profile own/acme_fp8.toml: unknown key 'bias'")
         self.refused(f"check {PROMISED} --round up", "does not round up")
+
+
+class WiderThanTheirCodes(CommandTest):
+    """TF32 has 19 bits in four bytes: those of a float32, without the last 13."""
+
+    widen = "--from tf32:e8m10b127:ieee --to float32"
+    codes = np.arange(0, 0xFF << 10, 7, np.uint32)
+
+    def test_a_dump_is_judged(self):
+        self.codes.tofile(self.folder / "x.bin")
+        y = self.codes << 13
+        y.tofile(self.folder / "y.bin")
+        self.exactile(f"verify {self.widen} --input x.bin --output y.bin")
+        y[-1] += 1
+        y.tofile(self.folder / "y.bin")
+        self.exactile(f"verify {self.widen} --input x.bin --output y.bin", status=1)
+
+    def test_a_bit_above_the_code_is_refused(self):
+        np.uint32([1, 0x3F800000]).tofile(self.folder / "x.bin")
+        (self.folder / "x.hex").write_text("00000001\n3f800000\n")
+        np.zeros(2, np.float32).tofile(self.folder / "y.bin")
+        for words in ("convert x.bin out.bin", *(f"verify --input {x} --output y.bin" for x in ("x.bin", "x.hex"))):
+            self.refused(f"{words} {self.widen}", "element 1 is 0x3f800000, which is not a 19-bit")
+
+    def test_safetensors_are_read_back(self):
+        np.save(self.folder / "x.npy", (self.codes << 13).view(np.float32))
+        self.exactile("convert --from float32 --to tf32:e8m10b127:ieee x.npy codes.safetensors")
+        self.exactile(f"convert {self.widen} codes.safetensors back.npy")
+        np.testing.assert_equal(np.load(self.folder / "back.npy"), np.load(self.folder / "x.npy"))
+
+    def test_a_sample_does_not_stand_in_for_a_sweep(self):
+        self.refused(f"check {self.widen} --exhaustive", "has 19")
+        self.refused(f"vectors {self.widen} --exhaustive --out pack", "has 19")

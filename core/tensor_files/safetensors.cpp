@@ -34,6 +34,11 @@ constexpr auto kDtypes = std::to_array<Dtype>({{"F64", "float64"},
                                                {"U16", "uint16"},
                                                {"U8", "uint8"}});
 
+const Dtype* dtype_of(const Format& format) {
+  const auto* known = std::ranges::find(kDtypes, format.name, &Dtype::format);
+  return known == kDtypes.end() ? nullptr : known;
+}
+
 std::string unsigned_dtype(const Format& format) { return fmt::format("U{}", 8 * format.bytes()); }
 
 std::int64_t whole_number(const nlohmann::json& json) {
@@ -64,7 +69,8 @@ StoredArray open_safetensors(const Path& path, const std::string& name, const st
   const auto* known = std::ranges::find(kDtypes, dtype, &Dtype::name);
   const auto stated = known == kDtypes.end() ? std::nullopt : std::optional(find_format(known->format));
   StoredArray array{choose_format(dtype, stated, format, [&](const Format& wanted) {
-    return dtype == unsigned_dtype(wanted) && !(wanted.is_integer() && wanted.bits >= 8) && wanted.bits <= 16;
+    return dtype == unsigned_dtype(wanted) && !(wanted.is_integer() && wanted.bits >= 8) &&
+           (wanted.bits <= 16 || dtype_of(wanted) == nullptr);
   })};
   require(entry.at("shape").is_array(), "its header has a shape that is not a list");
   for (const nlohmann::json& extent : entry["shape"]) array.shape.push_back(whole_number(extent));
@@ -84,9 +90,9 @@ StoredArray open_safetensors(const Path& path, const std::string& name, const st
 }
 
 std::string safetensors_header(const std::string& name, const Format& format, const Shape& shape) {
-  const auto* known = std::ranges::find(kDtypes, format.name, &Dtype::format);
+  const Dtype* known = dtype_of(format);
   // F4 is packed, and we write one code a byte.
-  const bool is_named = known != kDtypes.end() && format.bits >= 8;
+  const bool is_named = known != nullptr && format.bits >= 8;
   std::string header = json_text({{name,
                                    {{"dtype", is_named ? std::string(known->name) : unsigned_dtype(format)},
                                     {"shape", shape},

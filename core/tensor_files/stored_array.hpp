@@ -19,6 +19,7 @@ constexpr auto names_of(ByteOrder) { return spellings("little", "big"); }
 enum class Packing { none, low_first, high_first };
 constexpr auto names_of(Packing) { return spellings("none", "low-first", "high-first"); }
 
+inline bool has_spare_bits(const Format& format) { return format.bits < 8 * format.bytes(); }
 inline bool can_pack(const Format& format) { return format.bits < 8 && 8 % format.bits == 0; }
 inline std::int64_t packed_bytes(const Format& format, std::int64_t count) {
   return (count * format.bits + 7) / 8;

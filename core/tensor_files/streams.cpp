@@ -34,6 +34,13 @@ std::shared_ptr<const std::byte> spooled(const ByteSource& source, std::size_t s
   return {static_cast<const std::byte*>(data), [=](const std::byte*) { munmap(data, size); }};
 }
 
+InputError stray_bits(const Format& format, std::size_t element, Code code) {
+  return InputError("element {} is {}, which is not a {}-bit {} code (one code {}, in the low bits){}",
+                    element, format.hex(code), format.bits, format.name,
+                    format.bytes() == 1 ? "a byte" : fmt::format("in {} bytes", format.bytes()),
+                    can_pack(format) ? "; packed codes need --packing" : "");
+}
+
 }  // namespace
 
 void swap_bytes(std::span<std::byte> codes, int bytes) {
@@ -74,21 +81,18 @@ ByteSource unpacked(ByteSource source, int bits, Packing packing, std::int64_t r
 }
 
 ByteSource without_stray_bits(ByteSource source, const Format& format) {
-  return
-      [source = std::move(source), format, position = std::int64_t{0}](std::span<std::byte> codes) mutable {
-        source(codes);
-        std::byte seen{};
-        for (const std::byte code : codes) seen |= code;
-        const auto too_wide = [&](std::byte code) { return static_cast<Code>(code) > format.mask(); };
-        if (too_wide(seen)) {
-          const auto bad = std::ranges::find_if(codes, too_wide);
-          throw InputError(
-              "element {} is 0x{:02x}, which is not a {}-bit {} code (one code a byte, in the low bits){}",
-              position + (bad - codes.begin()), static_cast<int>(*bad), format.bits, format.name,
-              can_pack(format) ? "; packed codes need --packing" : "");
-        }
-        position += std::ssize(codes);
-      };
+  return [source = std::move(source), format, position = std::size_t{0}](std::span<std::byte> codes) mutable {
+    source(codes);
+    const Code mask = format.mask();
+    with_storage_type(format.bytes(), [&]<class Stored>(Stored) {
+      const std::size_t count = codes.size() / sizeof(Stored);
+      for (std::size_t i = 0; i < count; ++i) {
+        const Code code = load_code(codes.data(), i, sizeof(Stored));
+        if (code > mask) throw stray_bits(format, position + i, code);
+      }
+      position += count;
+    });
+  };
 }
 
 ByteSource transposed(const ByteSource& source, const Shape& shape, int bytes) {

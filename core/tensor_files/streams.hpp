@@ -11,7 +11,7 @@ void swap_bytes(std::span<std::byte> codes, int bytes);
 ByteSource byte_swapped(ByteSource source, int bytes);
 ByteSource unpacked(ByteSource source, int bits, Packing packing, std::int64_t row_length);
 
-/// Refuses a byte that is not a code of this format of under 8 bits.
+/// Refuses an element with a bit set above those of the format's codes.
 ByteSource without_stray_bits(ByteSource source, const Format& format);
 
 /// Reorders an array in Fortran order through a temporary file, so that it need not fit in memory.

@@ -56,7 +56,8 @@ ReadOptions DumpReader::options_for(const Conversion& conversion, const DumpFile
   const OnUnknown note = [this](std::int64_t position, std::int64_t line) {
     chunk_.unknown.emplace_back(position, line);
   };
-  if (is_output || (path.kind == FileKind::hex && conversion.from().bits >= 8)) options.on_unknown = note;
+  if (is_output || (path.kind == FileKind::hex && !has_spare_bits(conversion.from())))
+    options.on_unknown = note;
   const bool is_both = is_one_file(files);
   require(!is_both || path.kind == FileKind::hex,
           "{} is both the input and the output; only hex lines of `input output` can be", path.file.string());

@@ -1,5 +1,7 @@
 #include "properties/judge/known_outputs.hpp"
 
+#include <algorithm>
+
 #include "reference/convert.hpp"
 
 namespace exactile {
@@ -9,7 +11,8 @@ namespace {
 int bucket_bits(const Format& from, const Format& to) {
   if (from.bits <= 16) return from.bits;
   return std::min(
-      20, from.is_integer() ? 16 : from.bits - from.mantissa_bits + std::max(to.mantissa_bits, 3) + 1);
+      {20, from.bits,
+       from.is_integer() ? 16 : from.bits - from.mantissa_bits + std::max(to.mantissa_bits, 3) + 1});
 }
 
 template <class In, class Out>

@@ -156,6 +156,12 @@ class Sweeper {
 
 }  // namespace
 
+void require_sweepable(const Format& from) {
+  require(from.bits <= 16 || from.bits == 32,
+          "an exhaustive sweep takes a source of up to 16 bits or of 32, and {} has {}", from.name,
+          from.bits);
+}
+
 CodeRange swept_inputs(Shard shard) {
   require(shard.count <= kStripes, "a sweep has at most {} shards", kStripes);
   const auto start = [&](std::int64_t index) {

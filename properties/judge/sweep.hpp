@@ -30,6 +30,9 @@ struct JudgeOptions {
   bool in_depth = true;
 };
 
+/// Throws an InputError unless every input of such a source can be visited.
+void require_sweepable(const Format& from);
+
 /// The inputs that a shard sweeps.
 CodeRange swept_inputs(Shard shard);
 

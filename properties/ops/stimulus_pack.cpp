@@ -7,6 +7,7 @@
 #include "properties/judge/placement.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/judge/stimulus.hpp"
+#include "properties/judge/sweep.hpp"
 #include "properties/ops/op_subject.hpp"
 #include "properties/ops/op_trial.hpp"
 #include "properties/ops/pins.hpp"
@@ -101,8 +102,9 @@ Path checked_file(const Path& folder, const Json& entry) {
 }  // namespace
 
 std::string write_pack(const Path& folder, const Conversion& conversion, const PackOptions& options) {
-  require(!options.exhaustive || (conversion.from().bits <= 32 && !conversion.needs_random_bits()),
-          "an exhaustive pack needs a source of up to 32 bits, and no random bits");
+  if (options.exhaustive) require_sweepable(conversion.from());
+  require(!options.exhaustive || !conversion.needs_random_bits(),
+          "an exhaustive pack cannot have random bits");
   const PackWriter writer(folder, options);
   const bool counts_up = options.exhaustive && conversion.from().bits == 32;
   const Observations stimulus = counts_up ? Observations{} : pack_stimulus(conversion, options.seed);
