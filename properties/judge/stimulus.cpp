@@ -41,8 +41,8 @@ class Magnitudes {
     if (from.has_infinity()) {
       add_around(from.infinity_code());
       for (int bit = 0; bit < from.mantissa_bits; ++bit) add_around(from.infinity_code() + (Code{1} << bit));
-      add_around(from.magnitude_mask() - 1);
     }
+    add_around(from.magnitude_mask() - 1);
     return std::move(codes_);
   }
 

@@ -5,6 +5,7 @@
 #include "core/tests/support.hpp"
 #include "optimized/converter.hpp"
 #include "properties/judge/replay_file.hpp"
+#include "properties/judge/stimulus.hpp"
 #include "properties/tests/faulty_converters.hpp"
 #include "reference/convert.hpp"
 
@@ -28,6 +29,14 @@ Causes causes_of(const Subject& subject) { return causes_of(judge(e4m3fn(), {sub
 
 TEST(Judge, PassesASoundConverterThatIsNotOurs) {
   EXPECT_EQ(judge(e4m3fn(), {with_faults({})}).status, Status::pass);
+}
+
+TEST(Stimulus, HasTheCodeOfAllOnes) {
+  // It is the largest unsigned integer, and the only NaN of the other format.
+  for (const char* from : {"uint32", "uint64", "wide:e8m15b127:nan-at-top"}) {
+    const Conversion conversion = make_conversion(from, "float16");
+    EXPECT_EQ(make_stimulus(conversion, 1).inputs.back(), conversion.from().mask()) << from;
+  }
 }
 
 TEST(Judge, PassesNothingWithoutASubject) { EXPECT_EQ(judge(e4m3fn(), {}).status, Status::unknown); }
