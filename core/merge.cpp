@@ -137,6 +137,23 @@ void merge_header(Run& all, const Run& part) {
   }
 }
 
+/// Each shard may be within a waiver's `max_count` where their sum is not.
+void withdraw_if_exceeded(WaiverRecord& waiver, std::vector<Result>& results) {
+  if (!waiver.max_count || waiver.state != WaiverState::used) return;
+  waiver.state = WaiverState::stale;
+  for (Result& result : results) {
+    for (Finding& finding : result.findings) {
+      if (finding.waiver != waiver.id) continue;
+      if (finding.count <= *waiver.max_count) {
+        waiver.state = WaiverState::used;
+        continue;
+      }
+      finding.waiver.clear();
+      if (result.status == Status::waived) result.status = Status::fail;
+    }
+  }
+}
+
 Run merge_shards(std::vector<Run> shards) {
   std::ranges::stable_sort(shards, {}, [](const Run& run) { return run.shard.index; });
   require_each_shard_once(shards);
@@ -157,6 +174,7 @@ Run merge_shards(std::vector<Run> shards) {
     }
     if (result.id.starts_with("convert/")) summarise(result);
   }
+  for (WaiverRecord& waiver : all.waivers) withdraw_if_exceeded(waiver, all.results);
   return all;
 }
 

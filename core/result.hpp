@@ -159,6 +159,7 @@ struct WaiverRecord {
   std::string expires;  // YYYY-MM-DD
   std::string scope;    // its predicate, in words
   WaiverState state = WaiverState::stale;
+  std::optional<std::uint64_t> max_count;  // kept, since only the merged shards can be held to it
 };
 
 /// One of `count` parts of a job, from 0.

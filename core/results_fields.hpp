@@ -130,6 +130,7 @@ void members(Is<WaiverRecord> auto& waiver, auto& file) {
   file.always("expires", waiver.expires);
   file.always("scope", waiver.scope);
   file.required("state", waiver.state);
+  file.optional("max_count", waiver.max_count);
 }
 
 void members(Is<Shard> auto& shard, auto& file) {

@@ -60,7 +60,7 @@ std::string scope_of(const Waiver& waiver) {
     scope += fmt::format("{} {:#x}..{:#x}", &range == waiver.inputs.data() ? ", for inputs" : " and",
                          range.first, range.last);
   if (waiver.output) scope += fmt::format(", giving {:#x}", *waiver.output);
-  if (waiver.max_count) scope += fmt::format(", at most {} times", *waiver.max_count);
+  if (waiver.record.max_count) scope += fmt::format(", at most {} times", *waiver.record.max_count);
   return scope;
 }
 
@@ -88,13 +88,13 @@ Waiver waiver_of(const toml::table& table, std::chrono::sys_days today) {
     waiver.output = range.first;
   }
   if (table.contains("max_count")) {
-    waiver.max_count = table["max_count"].value<std::uint64_t>();
-    require(waiver.max_count > 0U, "max_count must be a whole number above 0");
+    waiver.record.max_count = table["max_count"].value<std::uint64_t>();
+    require(waiver.record.max_count > 0U, "max_count must be a whole number above 0");
   }
   const auto is_cause = [&](std::string_view cause) { return same_name(cause, waiver.cause); };
   require(std::ranges::none_of(kNeverWaived, is_cause),
           "{} cannot be waived, because other faults may lie behind it", waiver.cause);
-  require(std::ranges::none_of(kVagueCauses, is_cause) || !waiver.inputs.empty() || waiver.max_count,
+  require(std::ranges::none_of(kVagueCauses, is_cause) || !waiver.inputs.empty() || waiver.record.max_count,
           "it is too broad: {} needs inputs or max_count", waiver.cause);
   require(waiver.check.find_first_not_of("*/?") != std::string::npos,
           "it is too broad: check must name something");
@@ -105,7 +105,7 @@ Waiver waiver_of(const toml::table& table, std::chrono::sys_days today) {
 
 /// Whether the waiver covers this finding, which `apply_waivers` may then mark.
 bool takes(const Waiver& waiver, const Result& result, const Finding& finding) {
-  if (finding.count > waiver.max_count.value_or(finding.count)) return false;
+  if (finding.count > waiver.record.max_count.value_or(finding.count)) return false;
   if (finding.codes) return finding.waiver == waiver.record.id;
   return waiver.inputs.empty() && !waiver.output && waiver.is_for(result.id, finding.cause);
 }

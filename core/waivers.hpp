@@ -24,7 +24,6 @@ struct Waiver {
   std::string cause;
   std::vector<CodeRange> inputs;  // if any: only these
   std::optional<Code> output;     // if set: only where the subject gives this
-  std::optional<std::uint64_t> max_count;
 
   bool is_for(const std::string& id, const std::string& finding_cause) const;
   bool covers(Code input, Code actual) const;

@@ -147,6 +147,17 @@ class Sweeps(CampaignTest):
         self.assertEqual(self.results("all"), self.results("whole"))
         self.assertEqual(self.causes("all"), {"ties-away", "unexplained"})
 
+    def test_a_waiver_counts_over_all_the_shards(self):
+        # The kernel's binade of ties has 64 wrong inputs of each sign, and so 64 in each half of the sweep.
+        words = "check --from float32 --to bfloat16 --exhaustive --library mine.so --symbol bfloat16_with_rare_faults"
+        waiver = '[[waiver]]\nid = "{0}"\nreason = "r"\nexpires = 2999-01-01\ncheck = "convert"\ncause = "{0}"\n'
+        for most, status in ((127, 1), (128, 0)):
+            text = f"{waiver.format('unexplained')}max_count = 512\n{waiver.format('ties-away')}max_count = {most}"
+            (self.folder / "w.toml").write_text(text)
+            for shard in range(2):
+                self.exactile(f"{words} --waivers w.toml --shard {shard}/2 --out s{shard}")
+            self.exactile("report s0 s1 --out all", status=status)
+
     def test_shards_of_the_suite_hold_each_check_once(self):
         self.exactile("check convert/int8 --out whole")
         for shard in range(3):

@@ -46,7 +46,7 @@ inline Run full_run(const std::string& text) {
           .environment = {{"command", text}},
           .results = {result},
           .input_hashes = {{text, text}},
-          .waivers = {{text, text, text, text, WaiverState::used}},
+          .waivers = {{text, text, text, text, WaiverState::used, 7}},
           .shard = {1, 3},
           .job = text};
 }
