@@ -10,17 +10,15 @@ namespace exactile {
 namespace {
 
 constexpr std::size_t kMaxNameLength = 64;
-// toml++ bounds how deep values nest, but recurses once for each part of a dotted key.
-constexpr int kMaxDots = 2000;
 
 bool is_name_character(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; }
 
 }  // namespace
 
-toml::table parse_definition(std::string_view text) {
+toml::table parse_definition(std::string_view text, int max_dots) {
   require(text.find('\0') == std::string_view::npos, "it is binary or UTF-16; save it as UTF-8 text");
-  require(std::ranges::count(text, '.') <= kMaxDots, "it has more than {} dots, which could nest too deep",
-          kMaxDots);
+  require(std::ranges::count(text, '.') <= max_dots, "it has more than {} dots, which could nest too deep",
+          max_dots);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

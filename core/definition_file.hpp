@@ -9,13 +9,14 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 
-// What the readers of users' format and profile files share.
+// What the readers of users' format, profile and waiver files share.
 
 namespace exactile {
 
 constexpr std::size_t kMaxDefinitionBytes = 64 << 10;
 
-toml::table parse_definition(std::string_view text);
+/// toml++ bounds how deep values nest, but recurses once for each part of a dotted key. So dots are counted.
+toml::table parse_definition(std::string_view text, int max_dots = 2000);
 
 /// A copy of the table whose keys are spelt as in `keys`. Any other key is refused.
 toml::table with_known_keys(const toml::table& table, std::span<const std::string_view> keys);

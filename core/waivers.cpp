@@ -1,12 +1,11 @@
 #include "core/waivers.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <set>
 
-#include "core/error.hpp"
+#include "core/definition_file.hpp"
 #include "core/numbers.hpp"
 #include "core/patterns.hpp"
 
@@ -14,6 +13,7 @@ namespace exactile {
 namespace {
 
 constexpr std::uintmax_t kMaxWaiverBytes = 1 << 20;
+constexpr int kMaxWaiverDots = 10'000;  // its reasons and ranges have some
 
 // After these the subject was not examined further, so a waiver could hide other faults behind them.
 constexpr auto kNeverWaived = spellings("crash", "timeout", "out-of-bounds", "unwritten", "position",
@@ -49,7 +49,7 @@ std::chrono::sys_days expiry_of(const toml::table& table) {
   std::optional<toml::date> date = table["expires"].value<toml::date>();
   if (const auto quoted = table["expires"].value<std::string>();
       quoted && quoted->size() == 10 && (*quoted)[4] == '-')
-    date = toml::parse("date = " + *quoted)["date"].value<toml::date>();
+    date = parse_definition("date = " + *quoted)["date"].value<toml::date>();
   if (!date) throw InputError("it needs expires = YYYY-MM-DD");
   return std::chrono::year(date->year) / date->month / date->day;
 }
@@ -123,27 +123,23 @@ bool Waiver::covers(Code input, Code actual) const {
 }
 
 Waivers parse_waivers(std::string_view toml, std::chrono::sys_days today) {
-  try {
-    const toml::table file = toml::parse(toml);
-    for (const auto& [key, value] : file)
-      require(key == "schema" || key == "waiver", "unknown key '{}'; each waiver starts with [[waiver]]",
-              key.str());
-    require(!file.contains("schema") || file["schema"] == kWaiversSchema, "this version reads only schema {}",
-            kWaiversSchema);
-    Waivers waivers;
-    if (!file.contains("waiver")) return waivers;
-    require(file["waiver"].is_array_of_tables(), "each waiver starts with [[waiver]]");
-    std::set<std::string> ids;
-    for (const toml::node& node : *file["waiver"].as_array()) {
-      waivers.push_back(reading(fmt::format("the waiver at line {}", node.source().begin.line),
-                                [&] { return waiver_of(*node.as_table(), today); }));
-      require(ids.insert(waivers.back().record.id).second, "two waivers have the id '{}'",
-              waivers.back().record.id);
-    }
-    return waivers;
-  } catch (const toml::parse_error& error) {
-    throw InputError("line {}: {}", error.source().begin.line, error.description());
+  const toml::table file = parse_definition(toml, kMaxWaiverDots);
+  for (const auto& [key, value] : file)
+    require(key == "schema" || key == "waiver", "unknown key '{}'; each waiver starts with [[waiver]]",
+            key.str());
+  require(!file.contains("schema") || file["schema"] == kWaiversSchema, "this version reads only schema {}",
+          kWaiversSchema);
+  Waivers waivers;
+  if (!file.contains("waiver")) return waivers;
+  require(file["waiver"].is_array_of_tables(), "each waiver starts with [[waiver]]");
+  std::set<std::string> ids;
+  for (const toml::node& node : *file["waiver"].as_array()) {
+    waivers.push_back(reading(fmt::format("the waiver at line {}", node.source().begin.line),
+                              [&] { return waiver_of(*node.as_table(), today); }));
+    require(ids.insert(waivers.back().record.id).second, "two waivers have the id '{}'",
+            waivers.back().record.id);
   }
+  return waivers;
 }
 
 Waivers read_waivers(const Path& path) {

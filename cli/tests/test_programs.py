@@ -164,6 +164,7 @@ class Policy(ProgramTest):
             ('check = "convert"\ncause = "overflow"\ninput = "0x1"', "unknown key 'input'"),
             ('check = "convert"\ncause = "overflow"\ninputs = "12"', "0x hex"),
             ("check = ", "line 5"),
+            ("a." * 400_000 + "a = 1", "could nest too deep"),
         ):
             (self.folder / "w.toml").write_text(start + rest)
             self.refused(f"check {E4M3} --waivers w.toml --out r", cause)
