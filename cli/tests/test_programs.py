@@ -69,7 +69,8 @@ class Libraries(ProgramTest):
     def test_ops(self):
         self.check("op_overruns", "decompress_int4", status=1)
         self.assertEqual(self.causes(), {"out-of-bounds"})
-        self.check("op_does_nothing", "decompress_int4 --tolerance steps=60000", status=1)
+        result = self.check("op_does_nothing", "decompress_int4 --tolerance steps=60000", status=1)
+        self.assertIn("further cases unverified", result["evidence"]["unverified"][0])
         self.assertEqual(self.causes(), {"unwritten"})
         self.assertEqual(self.check("op_declines", "decompress_int4", status=2)["status"], "unknown")
 

@@ -45,6 +45,10 @@ class OpExamination {
     if (declined_ > 0)
       result_.evidence.unverified.push_back(fmt::format(
           "{} of {} cases declined by the subject: those unverified", declined_, result_.evidence.cases));
+    // A waiver may cover all that was found, and must not make the rest seem checked.
+    if (!goes_on())
+      result_.evidence.unverified.emplace_back(
+          "it stopped once there were faults enough to diagnose: further cases unverified");
     return finish_op_result(std::move(result_), tolerated_);
   }
 
