@@ -31,7 +31,11 @@ std::string weakening(const Result& before, const Result& after) {
                        is.tolerance);
   if (was.kind == EvidenceKind::exhaustive && is.kind == was.kind && is.unspecified > was.unspecified)
     return "leaves more inputs unspecified";
-  if (was.unverified.empty() && !is.unverified.empty()) return "unverified: " + is.unverified.front();
+  // The words of a gap may change with its counts, so only their number is compared.
+  for (const std::string& gap : is.unverified) {
+    if (is.unverified.size() > was.unverified.size() && std::ranges::count(was.unverified, gap) == 0)
+      return "unverified: " + gap;
+  }
   return "";
 }
 
@@ -73,11 +77,11 @@ std::optional<std::pair<ChangeKind, std::string>> classify(const Result* before,
   if (is_failure(after->status)) {
     if (!was_judged || !is_failure(before->status)) return {{newly_failing, first_finding(*after)}};
     if (const std::string how = worsening(*before, *after); !how.empty()) return {{newly_failing, how}};
-    return {{still_failing, first_finding(*after)}};
   }
   if (!was_judged) return {{after->status == Status::waived ? newly_waived : newly_covered, ""}};
-  // A failure that went away under a weaker check is not known to be fixed.
+  // Under a weaker check, a failure is not known to be fixed, or to be no worse.
   if (const std::string how = weakening(*before, *after); !how.empty()) return {{no_longer_covered, how}};
+  if (is_failure(after->status)) return {{still_failing, first_finding(*after)}};
   if (after->status == before->status) return std::nullopt;
   if (after->status == Status::pass) return {{fixed, first_finding(*before)}};
   return {{newly_waived, first_finding(*after)}};

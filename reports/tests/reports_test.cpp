@@ -154,6 +154,18 @@ TEST(Baseline, AWeakerCheckFixesNothing) {
   for (const Result& result : weaker) EXPECT_EQ(change_between({failed}, {result}), "no longer covered 1");
 }
 
+TEST(Baseline, AnOldFaultOrGapDoesNotHideLostCoverage) {
+  EXPECT_EQ(
+      change_between({result_with(Status::fail, EvidenceKind::exhaustive)}, {result_with(Status::fail)}),
+      "no longer covered 1");
+  Result before = result_with(Status::pass);
+  before.evidence.unverified = {"flags"};
+  Result after = before;
+  EXPECT_EQ(change_between({before}, {after}), "none 0");
+  after.evidence.unverified.emplace_back("ties");
+  EXPECT_EQ(change_between({before}, {after}), "no longer covered 1");
+}
+
 TEST(Baseline, TellsSubjectsApartOnlyIfTheyShareAnId) {
   const auto on = [](const char* subject, Status status) {
     Result result = result_with(status);
