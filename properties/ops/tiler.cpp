@@ -11,7 +11,7 @@ namespace exactile {
 namespace {
 
 using Json = nlohmann::json;
-// Sums and products of a plan's numbers cannot overflow this.
+// Holds the product of any two of a plan's numbers.
 __extension__ using Wide = __int128;
 
 constexpr std::size_t kMaxPlanBytes = 16 << 20;
@@ -105,11 +105,13 @@ class PlanChecker {
              core);
       const std::string name = fmt::format("buffer {:.40} of {}", buffer["name"].get<std::string>(), core);
       const Wide bytes = size_at(buffer, "bytes", name);
-      expect(sizes.emplace(buffer["name"], bytes).second, "bad-plan", "{} is given twice", name);
+      const Wide count = size_at(buffer, "count", name, 1);
+      expect(sizes.emplace(buffer["name"], count > 0 ? bytes : 0).second, "bad-plan", "{} is given twice",
+             name);
       const Wide begin = size_at(buffer, "offset", name, spans.empty() ? 0 : spans.back().end);
       expect(begin % alignment == 0, "misaligned", "{} starts at byte {}, which is not a multiple of {}",
              name, begin, alignment);
-      spans.push_back({begin, begin + size_at(buffer, "count", name, 1) * round_up(bytes, alignment), name});
+      spans.push_back({begin, begin + count * round_up(bytes, alignment), name});
       expect(spans.back().end <= machine_.memory, "capacity", "{} ends at byte {}, and a core has {}", name,
              spans.back().end, machine_.memory);
     }
@@ -148,10 +150,14 @@ class PlanChecker {
     const Wide needed = local + (blocks - 1) * round_up(bytes, alignment) + bytes;
     expect(needed <= buffers.at(copy["buffer"]), "out-of-bounds", "{} needs {} bytes of a buffer of {}", name,
            needed, buffers.at(copy["buffer"]));
-    const Wide end =
-        start + (repeat - 1) * size_at(copy, "step", name, blocks * pitch) + (blocks - 1) * pitch + bytes;
-    expect(end <= Wide{elements_} * c_.element_bytes, "out-of-bounds", "{} ends at byte {} of a tensor of {}",
-           name, end, Wide{elements_} * c_.element_bytes);
+    const auto expect_within = [&](Wide end) {
+      const Wide size = Wide{elements_} * c_.element_bytes;
+      expect(end <= size, "out-of-bounds", "{} ends at byte {} of a tensor of {}", name, end, size);
+    };
+    // The first repeat bounds the default step, which could otherwise overflow in the last.
+    const Wide first_end = start + (blocks - 1) * pitch + bytes;
+    expect_within(first_end);
+    expect_within(first_end + (repeat - 1) * size_at(copy, "step", name, blocks * pitch));
   }
 
   void check_coverage(const std::string& unit) {

@@ -33,6 +33,7 @@ TEST(Tilers, EachFaultHasItsCause) {
       {"/unit", "rows", "out-of-bounds"},
       {"/cores/0/copies/0/blocks", 11, "out-of-bounds"},
       {"/cores/0/copies/0/offset", 2, "out-of-bounds"},
+      {"/cores/0/buffers/0/count", 0, "out-of-bounds"},
       {"/cores/0/buffers/1/bytes", 253'952 - 2559, "capacity"},
       {"/cores/64", Json::object(), "capacity"},
       {"/grain", 512, "misaligned"},
@@ -47,6 +48,17 @@ TEST(Tilers, EachFaultHasItsCause) {
       {"/cores/1/ranges/0/0", 3200.5, "bad-plan"}};
   for (const auto& [place, value, cause] : changes)
     EXPECT_EQ(cause_with(place, value), cause) << place << " = " << value;
+}
+
+TEST(Tilers, ACopyDoesNotWrapBackIntoItsTensor) {
+  // It ends 2^17 blocks, times a pitch of 2^55, times 2^55 repeats further on: at 2^127, and a little more.
+  const Json plan =
+      R"({"cores": [{"ranges": [[0, 64]], "buffers": [{"name": "in", "bytes": 1048576}], "copies": [
+    {"buffer": "in", "offset": 0, "bytes": 8, "blocks": 131072, "pitch": 36028797018963968,
+     "repeat": 36028797018963969}]}]})"_json;
+  Machine machine = find_machine("ipu-mk2");
+  machine.memory = 1 << 20;
+  EXPECT_EQ(check_plan({{64}, 2, machine}, plan).value_or(Finding{"none"}).cause, "out-of-bounds");
 }
 
 }  // namespace
