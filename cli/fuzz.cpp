@@ -80,6 +80,8 @@ int fuzz_command(const Arguments& given) {
   // A library that cannot be loaded is refused before the folder is touched.
   if (program && program->command.empty()) LibraryWorker{*program};
   const bool is_ours = !program && arguments.tiler.empty();
+  const double timeout =
+      is_ours ? timeout_of(arguments, kOwnCaseSeconds) : kOwnCaseSeconds + 4 * timeout_of(arguments);
   Run run =
       begin_run(arguments, is_ours ? "Fuzz campaign" : "Fuzz campaign on " + targets.front().result.subject);
   if (program) note_program(run, *program);
@@ -94,8 +96,7 @@ int fuzz_command(const Arguments& given) {
       .cases = arguments.cases,
       .seed = arguments.seed.value_or(1),
       .workers = arguments.jobs > 0 ? arguments.jobs : available_threads(),
-      .timeout =
-          is_ours ? arguments.timeout.value_or(kOwnCaseSeconds) : kOwnCaseSeconds + 4 * timeout_of(arguments),
+      .timeout = timeout,
       .interrupted = &interrupted,
       .save = [&](const Run& so_far) { write_reports(arguments.out, so_far); },
       .on_finding =

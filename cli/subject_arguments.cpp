@@ -26,8 +26,8 @@ void note_program(Run& run, const Program& program) {
     run.input_hashes[program.library] = hash_file(program.library);
 }
 
-double timeout_of(const Arguments& arguments) {
-  const double timeout = arguments.timeout.value_or(Program{}.timeout);
+double timeout_of(const Arguments& arguments, double usual) {
+  const double timeout = arguments.timeout.value_or(usual);
   require(timeout > 0 && timeout <= 1e6, "--timeout must be above 0, and at most 1000000 seconds");
   return timeout;
 }

@@ -12,7 +12,7 @@ std::optional<Program> program_of(const Arguments& arguments);
 /// Records the hash of the program's library.
 void note_program(Run& run, const Program& program);
 
-double timeout_of(const Arguments& arguments);
+double timeout_of(const Arguments& arguments, double usual = Program{}.timeout);
 CallingConvention convention_of(const Arguments& arguments);
 Waivers waivers_of(const Arguments& arguments);
 Shard shard_of(const Arguments& arguments);

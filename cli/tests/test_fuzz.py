@@ -107,6 +107,7 @@ class Campaigns(CampaignTest):
     def test_refusals(self):
         self.refused("fuzz nothing --time 1 --out r", "selects nothing")
         self.refused("fuzz --time 0 --out r", "--time")
+        self.refused("fuzz convert --time 1 --timeout 0 --out r", "--timeout must be above 0")
         self.refused("fuzz --time 1 --shard 2/2 --out r", "--shard takes I/N")
         self.refused(f"fuzz {E4M3} --library mine.so --symbol none --time 1 --out r", "undefined symbol")
         self.exactile("check convert/int8/int4 --out r")
