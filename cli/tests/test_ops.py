@@ -118,6 +118,11 @@ class Plan(OpTest):
             (self.folder / "case.json").write_text(json.dumps(case | breach))
             self.refused("plan quant_update_scatter case.json", f"rule {rule}:")
 
+    def test_a_format_is_read_however_its_key_is_spelt(self):
+        case = {"var": [1, 8, 4], "indices": [1], "updates": [1, 2, 4], "scales": [4], "zero-points": [4]}
+        (self.folder / "case.json").write_text(json.dumps(case | {"zero-points.format": "float64"}))
+        self.refused("plan quant_update_scatter case.json", "rule 3:")
+
     def test_a_huge_shape_needs_no_memory(self):
         shape = [2**20, 2**18, 1024]
         case = {"var": shape, "indices": [2**20], "updates": shape, "scales": [1024]}

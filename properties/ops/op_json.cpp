@@ -32,7 +32,9 @@ Tensor table_of(const Json& json, const std::string& key) {
 
 /// Upstream's cases list the tensors' types in the order of the op's parameters.
 std::string format_for(const Json& json, const Parameter& parameter, std::size_t position) {
-  if (json.contains(parameter.name + ".format")) return json[parameter.name + ".format"];
+  for (const auto& [key, value] : json.items()) {
+    if (same_name(key, parameter.name + ".format")) return value;
+  }
   if (json.contains("dtypes") && !json["dtypes"].at(position).is_null()) return json["dtypes"][position];
   return parameter.fallback;
 }
