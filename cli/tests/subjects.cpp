@@ -87,6 +87,10 @@ void reads_too_far(const volatile std::uint32_t* in, Out* out, std::size_t count
   }
 }
 
+void always_does_one(In* in, Out* out, std::size_t count) {
+  convert(in, out, std::max<std::size_t>(count, 1));
+}
+
 void skips_the_tail(In* in, Out* out, std::size_t count) { convert(in, out, count / 8 * 8); }
 
 void truncates_the_tail(In* in, Out* out, std::size_t count) {

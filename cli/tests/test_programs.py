@@ -57,6 +57,11 @@ class Libraries(ProgramTest):
             self.assertEqual(self.causes(), {cause})
             self.assertEqual(len(self.replay_of(result)["inputs"]), 1)
 
+    def test_a_fault_on_no_elements_can_be_mended(self):
+        self.assertEqual(self.replay_of(self.check("always_does_one", status=1))["inputs"], [])
+        self.exactile("replay r", status=1)
+        self.exactile("replay r --library mine.so --symbol sound")
+
     def test_a_tail_with_a_fault_of_its_own(self):
         result = self.check("truncates_the_tail", status=1)
         self.assertEqual(self.causes(), {"position"})

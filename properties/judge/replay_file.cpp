@@ -105,7 +105,10 @@ Result replay_call(const Json& file) {
         conversion.needs_random_bits() ? file.at("random").at(call.elements.size()).get<std::uint32_t>() : 0;
     call.elements.push_back(expect(conversion, input, random));
   }
-  Result result{.id = conversion.id(), .subject = subject.name, .evidence = {.cases = call.elements.size()}};
+  // A call of no elements is a case too: it must touch nothing.
+  Result result{.id = conversion.id(),
+                .subject = subject.name,
+                .evidence = {.cases = std::max<std::size_t>(call.elements.size(), 1)}};
   result.evidence.unspecified =
       std::ranges::count_if(call.elements, [](const Observation& o) { return !o.expected.specified; });
   Rig rig(conversion, subject, saved_tolerance(file));
