@@ -1,6 +1,6 @@
 """Judges each installed library's casts against what it promises, and writes one report that compares them.
 
-Exit status: 0 if all conform, 1 if any departs, 2 if one could not be checked.
+Exit status: 0 if all conform, 1 if any does not, 2 for a bad argument or a library that is not installed.
 """
 
 import argparse
