@@ -22,7 +22,6 @@ using results_file::members;
 using Texts = std::map<std::string, std::string>;
 using Witness = std::vector<WitnessField>;
 
-constexpr std::uintmax_t kMaxReplayBytes = 256 << 20;
 constexpr std::size_t kMaxMembers = 10'000;  // an ordered object finds a member by search
 
 template <class T>
@@ -222,7 +221,7 @@ Run read_results(const Path& folder) {
   require(!std::filesystem::is_regular_file(folder), "{} is a file; give the folder that holds results.json",
           folder.string());
   const std::string text = read_text(path, kMaxResultsBytes);
-  return reading(path.string(), [&] {
+  return reading_json(path.string(), [&] {
     Run run = parse_results(text);
     const Path root = std::filesystem::canonical(folder);
     for (Result& result : run.results) {

@@ -98,7 +98,7 @@ TensorReader::TensorReader(const TensorPath& path, const std::optional<Format>& 
                            const ReadOptions& options)
     : name_(path.file.string()) {
   open_input(path.file);
-  reading(name_, [&] {
+  reading_json(name_, [&] {
     StoredArray array = open_array(path, format, options);
     layout_ = {array.format, array.shape, array.fortran_order && order_matters(array.shape)};
     const int bytes = array.format.bytes();
@@ -107,7 +107,7 @@ TensorReader::TensorReader(const TensorPath& path, const std::optional<Format>& 
     if (array.packing != Packing::none) {
       source_ = unpacked(std::move(source_), array.format.bits, array.packing,
                          array.packed_row > 0 ? array.packed_row : size());
-    } else if (array.format.bits < 8 && !options.on_unknown) {
+    } else if (has_spare_bits(array.format) && !options.on_unknown) {
       source_ = without_stray_bits(std::move(source_), array.format);
     }
     if (layout_.fortran_order && !options.keep_fortran_order) {

@@ -1,12 +1,11 @@
 #include "core/waivers.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <set>
 
-#include "core/json.hpp"
+#include "core/definition_file.hpp"
 #include "core/numbers.hpp"
 #include "core/patterns.hpp"
 
@@ -14,6 +13,7 @@ namespace exactile {
 namespace {
 
 constexpr std::uintmax_t kMaxWaiverBytes = 1 << 20;
+constexpr int kMaxWaiverDots = 10'000;  // its reasons and ranges have some
 
 // After these the subject was not examined further, so a waiver could hide other faults behind them.
 constexpr auto kNeverWaived = spellings("crash", "timeout", "out-of-bounds", "unwritten", "position",
@@ -49,7 +49,7 @@ std::chrono::sys_days expiry_of(const toml::table& table) {
   std::optional<toml::date> date = table["expires"].value<toml::date>();
   if (const auto quoted = table["expires"].value<std::string>();
       quoted && quoted->size() == 10 && (*quoted)[4] == '-')
-    date = toml::parse("date = " + *quoted)["date"].value<toml::date>();
+    date = parse_definition("date = " + *quoted)["date"].value<toml::date>();
   if (!date) throw InputError("it needs expires = YYYY-MM-DD");
   return std::chrono::year(date->year) / date->month / date->day;
 }
@@ -60,7 +60,7 @@ std::string scope_of(const Waiver& waiver) {
     scope += fmt::format("{} {:#x}..{:#x}", &range == waiver.inputs.data() ? ", for inputs" : " and",
                          range.first, range.last);
   if (waiver.output) scope += fmt::format(", giving {:#x}", *waiver.output);
-  if (waiver.max_count) scope += fmt::format(", at most {} times", *waiver.max_count);
+  if (waiver.record.max_count) scope += fmt::format(", at most {} times", *waiver.record.max_count);
   return scope;
 }
 
@@ -88,13 +88,13 @@ Waiver waiver_of(const toml::table& table, std::chrono::sys_days today) {
     waiver.output = range.first;
   }
   if (table.contains("max_count")) {
-    waiver.max_count = table["max_count"].value<std::uint64_t>();
-    require(waiver.max_count > 0U, "max_count must be a whole number above 0");
+    waiver.record.max_count = table["max_count"].value<std::uint64_t>();
+    require(waiver.record.max_count > 0U, "max_count must be a whole number above 0");
   }
   const auto is_cause = [&](std::string_view cause) { return same_name(cause, waiver.cause); };
   require(std::ranges::none_of(kNeverWaived, is_cause),
           "{} cannot be waived, because other faults may lie behind it", waiver.cause);
-  require(std::ranges::none_of(kVagueCauses, is_cause) || !waiver.inputs.empty() || waiver.max_count,
+  require(std::ranges::none_of(kVagueCauses, is_cause) || !waiver.inputs.empty() || waiver.record.max_count,
           "it is too broad: {} needs inputs or max_count", waiver.cause);
   require(waiver.check.find_first_not_of("*/?") != std::string::npos,
           "it is too broad: check must name something");
@@ -105,7 +105,7 @@ Waiver waiver_of(const toml::table& table, std::chrono::sys_days today) {
 
 /// Whether the waiver covers this finding, which `apply_waivers` may then mark.
 bool takes(const Waiver& waiver, const Result& result, const Finding& finding) {
-  if (finding.count > waiver.max_count.value_or(finding.count)) return false;
+  if (finding.count > waiver.record.max_count.value_or(finding.count)) return false;
   if (finding.codes) return finding.waiver == waiver.record.id;
   return waiver.inputs.empty() && !waiver.output && waiver.is_for(result.id, finding.cause);
 }
@@ -123,27 +123,23 @@ bool Waiver::covers(Code input, Code actual) const {
 }
 
 Waivers parse_waivers(std::string_view toml, std::chrono::sys_days today) {
-  try {
-    const toml::table file = toml::parse(toml);
-    for (const auto& [key, value] : file)
-      require(key == "schema" || key == "waiver", "unknown key '{}'; each waiver starts with [[waiver]]",
-              key.str());
-    require(!file.contains("schema") || file["schema"] == kWaiversSchema, "this version reads only schema {}",
-            kWaiversSchema);
-    Waivers waivers;
-    if (!file.contains("waiver")) return waivers;
-    require(file["waiver"].is_array_of_tables(), "each waiver starts with [[waiver]]");
-    std::set<std::string> ids;
-    for (const toml::node& node : *file["waiver"].as_array()) {
-      waivers.push_back(reading(fmt::format("the waiver at line {}", node.source().begin.line),
-                                [&] { return waiver_of(*node.as_table(), today); }));
-      require(ids.insert(waivers.back().record.id).second, "two waivers have the id '{}'",
-              waivers.back().record.id);
-    }
-    return waivers;
-  } catch (const toml::parse_error& error) {
-    throw InputError("line {}: {}", error.source().begin.line, error.description());
+  const toml::table file = parse_definition(toml, kMaxWaiverDots);
+  for (const auto& [key, value] : file)
+    require(key == "schema" || key == "waiver", "unknown key '{}'; each waiver starts with [[waiver]]",
+            key.str());
+  require(!file.contains("schema") || file["schema"] == kWaiversSchema, "this version reads only schema {}",
+          kWaiversSchema);
+  Waivers waivers;
+  if (!file.contains("waiver")) return waivers;
+  require(file["waiver"].is_array_of_tables(), "each waiver starts with [[waiver]]");
+  std::set<std::string> ids;
+  for (const toml::node& node : *file["waiver"].as_array()) {
+    waivers.push_back(reading(fmt::format("the waiver at line {}", node.source().begin.line),
+                              [&] { return waiver_of(*node.as_table(), today); }));
+    require(ids.insert(waivers.back().record.id).second, "two waivers have the id '{}'",
+            waivers.back().record.id);
   }
+  return waivers;
 }
 
 Waivers read_waivers(const Path& path) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reports/sections.hpp"
+#include "reports/wording.hpp"
 
 namespace exactile {
 namespace {
@@ -31,7 +31,11 @@ std::string weakening(const Result& before, const Result& after) {
                        is.tolerance);
   if (was.kind == EvidenceKind::exhaustive && is.kind == was.kind && is.unspecified > was.unspecified)
     return "leaves more inputs unspecified";
-  if (was.unverified.empty() && !is.unverified.empty()) return "unverified: " + is.unverified.front();
+  // The words of a gap may change with its counts, so only their number is compared.
+  for (const std::string& gap : is.unverified) {
+    if (is.unverified.size() > was.unverified.size() && std::ranges::count(was.unverified, gap) == 0)
+      return "unverified: " + gap;
+  }
   return "";
 }
 
@@ -73,11 +77,11 @@ std::optional<std::pair<ChangeKind, std::string>> classify(const Result* before,
   if (is_failure(after->status)) {
     if (!was_judged || !is_failure(before->status)) return {{newly_failing, first_finding(*after)}};
     if (const std::string how = worsening(*before, *after); !how.empty()) return {{newly_failing, how}};
-    return {{still_failing, first_finding(*after)}};
   }
   if (!was_judged) return {{after->status == Status::waived ? newly_waived : newly_covered, ""}};
-  // A failure that went away under a weaker check is not known to be fixed.
+  // Under a weaker check, a failure is not known to be fixed, or to be no worse.
   if (const std::string how = weakening(*before, *after); !how.empty()) return {{no_longer_covered, how}};
+  if (is_failure(after->status)) return {{still_failing, first_finding(*after)}};
   if (after->status == before->status) return std::nullopt;
   if (after->status == Status::pass) return {{fixed, first_finding(*before)}};
   return {{newly_waived, first_finding(*after)}};
@@ -139,47 +143,4 @@ Comparison compare_runs(const Run& baseline, const Run& run) {
   return comparison;
 }
 
-namespace reports {
-
-View changes_view(const Comparison& comparison) {
-  constexpr std::size_t kMostRows = 100;
-  constexpr std::size_t kMostInSummary = 5;
-  constexpr std::array kLooks = {"fail", "unknown", "waived", "pass", "fail", "pass"};
-  const auto row = [](const Change* change) -> View {
-    return {{"id", change->id},
-            {"link", change->after ? "#results?id=" + url_encoded(change->id) : ""},
-            {"before", change->before ? status_view(*change->before) : View()},
-            {"after", change->after ? status_view(*change->after) : View()},
-            {"note", shortened(change->note, 400)}};
-  };
-  Views groups;
-  for (const ChangeKind kind : all_of_enum<ChangeKind>()) {
-    std::vector<const Change*> changes;
-    std::string rest;
-    for (const Change& change : comparison.changes) {
-      if (change.kind != kind) continue;
-      changes.push_back(&change);
-      if (changes.size() > kMostRows) rest += change.id + "\n";
-    }
-    const bool is_news = kind < ChangeKind::still_failing;
-    groups.push_back({{"title", name_of(kind)},
-                      {"anchor", fmt::format("change-{}", groups.size() + 1)},
-                      {"look", kLooks.at(groups.size())},
-                      {"count", changes.size()},
-                      {"open", is_news},
-                      {"printed", kind != ChangeKind::newly_covered},
-                      {"rows", views_of(changes, row, kMostRows)},
-                      {"more", left_out(changes.size(), kMostRows)},
-                      {"rest", rest},
-                      {"first_rows", views_of(changes, row, is_news ? kMostInSummary : 0)}});
-  }
-  return {{"baseline", comparison.baseline.empty() ? "the baseline" : comparison.baseline},
-          {"origin", comparison.baseline_origin},
-          {"outcome", comparison.outcome()},
-          {"look", std::array{"pass", "fail", "unknown"}.at(comparison.exit_status())},
-          {"any", !comparison.changes.empty()},
-          {"groups", groups}};
-}
-
-}  // namespace reports
 }  // namespace exactile

@@ -107,6 +107,7 @@ class Campaigns(CampaignTest):
     def test_refusals(self):
         self.refused("fuzz nothing --time 1 --out r", "selects nothing")
         self.refused("fuzz --time 0 --out r", "--time")
+        self.refused("fuzz convert --time 1 --timeout 0 --out r", "--timeout must be above 0")
         self.refused("fuzz --time 1 --shard 2/2 --out r", "--shard takes I/N")
         self.refused(f"fuzz {E4M3} --library mine.so --symbol none --time 1 --out r", "undefined symbol")
         self.exactile("check convert/int8/int4 --out r")
@@ -146,6 +147,17 @@ class Sweeps(CampaignTest):
         self.exactile("report s3 s1 s0 s2 --out all", status=1)
         self.assertEqual(self.results("all"), self.results("whole"))
         self.assertEqual(self.causes("all"), {"ties-away", "unexplained"})
+
+    def test_a_waiver_counts_over_all_the_shards(self):
+        # The kernel's binade of ties has 64 wrong inputs of each sign, and so 64 in each half of the sweep.
+        words = "check --from float32 --to bfloat16 --exhaustive --library mine.so --symbol bfloat16_with_rare_faults"
+        waiver = '[[waiver]]\nid = "{0}"\nreason = "r"\nexpires = 2999-01-01\ncheck = "convert"\ncause = "{0}"\n'
+        for most, status in ((127, 1), (128, 0)):
+            text = f"{waiver.format('unexplained')}max_count = 512\n{waiver.format('ties-away')}max_count = {most}"
+            (self.folder / "w.toml").write_text(text)
+            for shard in range(2):
+                self.exactile(f"{words} --waivers w.toml --shard {shard}/2 --out s{shard}")
+            self.exactile("report s0 s1 --out all", status=status)
 
     def test_shards_of_the_suite_hold_each_check_once(self):
         self.exactile("check convert/int8 --out whole")

@@ -57,6 +57,11 @@ class Libraries(ProgramTest):
             self.assertEqual(self.causes(), {cause})
             self.assertEqual(len(self.replay_of(result)["inputs"]), 1)
 
+    def test_a_fault_on_no_elements_can_be_mended(self):
+        self.assertEqual(self.replay_of(self.check("always_does_one", status=1))["inputs"], [])
+        self.exactile("replay r", status=1)
+        self.exactile("replay r --library mine.so --symbol sound")
+
     def test_a_tail_with_a_fault_of_its_own(self):
         result = self.check("truncates_the_tail", status=1)
         self.assertEqual(self.causes(), {"position"})
@@ -69,7 +74,8 @@ class Libraries(ProgramTest):
     def test_ops(self):
         self.check("op_overruns", "decompress_int4", status=1)
         self.assertEqual(self.causes(), {"out-of-bounds"})
-        self.check("op_does_nothing", "decompress_int4 --tolerance steps=60000", status=1)
+        result = self.check("op_does_nothing", "decompress_int4 --tolerance steps=60000", status=1)
+        self.assertIn("further cases unverified", result["evidence"]["unverified"][0])
         self.assertEqual(self.causes(), {"unwritten"})
         self.assertEqual(self.check("op_declines", "decompress_int4", status=2)["status"], "unknown")
 
@@ -164,6 +170,7 @@ class Policy(ProgramTest):
             ('check = "convert"\ncause = "overflow"\ninput = "0x1"', "unknown key 'input'"),
             ('check = "convert"\ncause = "overflow"\ninputs = "12"', "0x hex"),
             ("check = ", "line 5"),
+            ("a." * 400_000 + "a = 1", "could nest too deep"),
         ):
             (self.folder / "w.toml").write_text(start + rest)
             self.refused(f"check {E4M3} --waivers w.toml --out r", cause)

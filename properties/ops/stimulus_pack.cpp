@@ -7,6 +7,10 @@
 #include "properties/judge/placement.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/judge/stimulus.hpp"
+#include "properties/judge/sweep.hpp"
+#include "properties/ops/op_subject.hpp"
+#include "properties/ops/op_trial.hpp"
+#include "properties/ops/pins.hpp"
 
 namespace exactile {
 namespace {
@@ -98,8 +102,9 @@ Path checked_file(const Path& folder, const Json& entry) {
 }  // namespace
 
 std::string write_pack(const Path& folder, const Conversion& conversion, const PackOptions& options) {
-  require(!options.exhaustive || (conversion.from().bits <= 32 && !conversion.needs_random_bits()),
-          "an exhaustive pack needs a source of up to 32 bits, and no random bits");
+  if (options.exhaustive) require_sweepable(conversion.from());
+  require(!options.exhaustive || !conversion.needs_random_bits(),
+          "an exhaustive pack cannot have random bits");
   const PackWriter writer(folder, options);
   const bool counts_up = options.exhaustive && conversion.from().bits == 32;
   const Observations stimulus = counts_up ? Observations{} : pack_stimulus(conversion, options.seed);
@@ -148,7 +153,7 @@ std::string write_pack(const Path& folder, const Op& op, const PackOptions& opti
 
 StimulusPack read_pack(const Path& folder) {
   const std::string text = read_text(folder / kManifest, kMaxManifestBytes);
-  return reading((folder / kManifest).string(), [&] {
+  return reading_json((folder / kManifest).string(), [&] {
     const Json manifest = parse_json(text);
     require_schema(manifest, kPackSchema, "pack's manifest");
     StimulusPack pack;
@@ -158,7 +163,7 @@ StimulusPack read_pack(const Path& folder) {
     if (manifest.contains("conversion")) {
       pack.conversion = conversion_of(manifest["conversion"]);
       pack.input = checked_file(folder, manifest.at("input"));
-      if (manifest.contains("random")) pack.random = checked_file(folder, manifest["random"]);
+      if (manifest.contains("random")) checked_file(folder, manifest["random"]);
       return pack;
     }
     pack.op = &find_op(manifest.at("op").get<std::string>());

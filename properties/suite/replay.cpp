@@ -1,11 +1,12 @@
 #include <nlohmann/json.hpp>
 
+#include "core/results_file.hpp"
+#include "properties/judge/frequency_calls.hpp"
 #include "properties/judge/isolated.hpp"
-#include "properties/judge/judge.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/ops/op_judge.hpp"
 #include "properties/ops/tiler.hpp"
-#include "properties/suite/conversion_laws.hpp"
+#include "properties/suite/law_checks.hpp"
 #include "properties/suite/op_checks.hpp"
 #include "properties/suite/proof_checks.hpp"
 #include "properties/suite/suite.hpp"
@@ -31,7 +32,7 @@ Result replay_json(const nlohmann::json& file) {
 
 Result replay_file(const Path& path, const std::optional<Program>& subject) {
   const std::string text = read_text(path, kMaxReplayBytes);
-  return reading(path.string(), [&] {
+  return reading_json(path.string(), [&] {
     nlohmann::json file = parse_json(text);
     require_schema(file, kReplaySchema, "replay file");
     require(file.contains("kind"), "it is not a replay file");
