@@ -40,16 +40,21 @@ void RowQuantizer::widen(const std::byte* scales, const std::byte* zero_points, 
 }
 
 void RowQuantizer::operator()(const Channels& channels, std::int64_t rows, const std::byte* in,
-                              std::int64_t in_pitch, std::byte* out, std::int64_t out_pitch) const {
+                              std::int64_t in_pitch, std::byte* out, std::int64_t out_pitch,
+                              std::int64_t to_next) const {
   const std::int64_t columns = channels.columns;
   // The channels of narrow rows are repeated, so that many rows pass as one and fill whole vectors.
   const bool joins_rows = columns < kNarrowRow && in_pitch == columns && out_pitch == columns;
   const std::int64_t rows_at_once = std::max<std::int64_t>(kChunk / columns, 1);
   for (std::int64_t row = 0; row < rows; row += rows_at_once) {
     for (std::int64_t column = 0; column < columns; column += kChunk) {
-      simd::ChannelRows part{std::min(rows_at_once, rows - row), std::min(kChunk, columns - column),
-                             in + 2 * (row * in_pitch + column), in_pitch,
-                             out + row * out_pitch + column,     out_pitch};
+      simd::ChannelRows part{std::min(rows_at_once, rows - row),
+                             std::min(kChunk, columns - column),
+                             in + 2 * (row * in_pitch + column),
+                             in_pitch,
+                             out + row * out_pitch + column,
+                             out_pitch,
+                             to_next};
       if (joins_rows) part.columns *= std::exchange(part.rows, 1);
       run(channels, column, part);
     }
@@ -63,7 +68,7 @@ void RowQuantizer::run(const Channels& channels, std::int64_t first_column,
   if (!narrow_) return simd::scale_channels(target_, rule_, part, scales, zero_points);
 
   alignas(64) std::array<std::byte, kChunk * sizeof(float)> values;
-  const auto [rows, columns, in, in_pitch, out, out_pitch] = part;
+  const auto [rows, columns, in, in_pitch, out, out_pitch, to_next] = part;
   simd::scale_channels(target_, rule_, {rows, columns, in, in_pitch, values.data(), columns}, scales,
                        zero_points);
   const std::int64_t joined = out_pitch == columns ? rows : 1;

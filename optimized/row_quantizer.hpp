@@ -25,9 +25,9 @@ class RowQuantizer {
 
   void widen(const std::byte* scales, const std::byte* zero_points, std::int64_t columns,
              Channels& into) const;
-  /// Pitches are in elements.
+  /// Pitches are in elements. The next call's rows lie `to_next` past these, and are prefetched.
   void operator()(const Channels& channels, std::int64_t rows, const std::byte* in, std::int64_t in_pitch,
-                  std::byte* out, std::int64_t out_pitch) const;
+                  std::byte* out, std::int64_t out_pitch, std::int64_t to_next = 0) const;
 
  private:
   void run(const Channels& channels, std::int64_t first_column, const simd::ChannelRows& part) const;

@@ -116,13 +116,16 @@ class ScatterCore {
       const Index count = joined * rows.size();
       const Staged out =
           out_.prepare(tensors_.var, {destination(slab) + within_slab, columns.size(), count, out_pitch});
+      const Index to_next = joins_heads && slab + joined < slabs.end
+                                ? destination(slab + joined) + within_slab - out.region.offset
+                                : 0;
       core_.vector(count * registers * scatter_instructions(op_.has_zero_points),
                    [=, this, first = (slab - slabs.begin) * rows.size()](Agent& unit) {
                      unit.field("the row counter", count, kMaxCounter);
                      unit.field("the register counter", registers, kMaxCounter);
                      const std::byte* in = unit.read(updates.buffer, updates.rows(first, count), kUbBlock);
                      quantizer_(channels_, count, in, updates.region.pitch / 2,
-                                unit.write(out.buffer, out.region, kUbBlock), out.region.pitch);
+                                unit.write(out.buffer, out.region, kUbBlock), out.region.pitch, to_next);
                    });
       // The store's address came from the scalar pipe.
       core_.set_flag(Pipe::scalar, Pipe::mte3, 0);

@@ -58,29 +58,45 @@ void for_each_line(const BlockSpan& span, Visit visit) {
                });
 }
 
-/// Calls `step(index, count, scale, zero point)` for each vector.
-template <class Step>
-EXACTILE_LOOP void with_operands(const BlockSpan& span, simd::BlockOperands operands, Step step) {
-  const auto over = [=, span_end = span.count, upcoming = span.upcoming](Index begin, Index end,
-                                                                         auto operands_at) {
-    for_each_spilling_vector(begin, end, span_end, [&](Index i, Index count) {
+// Not a std::pair, whose copies are compiled for SSSE3, and go through memory in pieces.
+struct Operands {
+  Floats scale;
+  Floats zero_point;
+};
+
+/// Calls `take(begin, end, operands_at)` for each run or line. `operands_at(index)` gives a vector's scales
+/// and zero points.
+template <class Take>
+EXACTILE_LOOP void with_operands(const BlockSpan& span, simd::BlockOperands operands, Take take) {
+  const auto over = [=, upcoming = span.upcoming](Index begin, Index end, auto operands_at) {
+    take(begin, end, [&](Index i) {
       __builtin_prefetch(upcoming + 4 * i);
-      const auto [scale, zero_point] = operands_at(i);
-      step(i, count, scale, zero_point);
+      return operands_at(i);
     });
   };
   if (span.blocking.width == 1) {
     return for_each_run(span, [&](Index begin, Index end, Index k) {
-      over(begin, end, [both = std::pair(splat(operands.scales[k]), splat(operands.zero_points[k]))](Index) {
-        return both;
+      over(begin, end, [scale = operands.scales[k], zero_point = operands.zero_points[k]](Index) {
+        return Operands{splat(scale), splat(zero_point)};
       });
     });
   }
   for_each_line(span, [&](Index begin, Index end, Index first) {
     over(begin, end, [&](Index i) {
       const Index k = first + i - begin;
-      return std::pair(hn::LoadU(FloatTag{}, operands.scales + k),
-                       hn::LoadU(FloatTag{}, operands.zero_points + k));
+      return Operands{hn::LoadU(FloatTag{}, operands.scales + k),
+                      hn::LoadU(FloatTag{}, operands.zero_points + k)};
+    });
+  });
+}
+
+/// Stores `value(index, count, scale, zero point)` for each vector.
+template <class Value>
+void store_scaled(const BlockSpan& span, const simd::BlockOperands& operands, std::byte* out, Value value) {
+  with_operands(span, operands, [=, span_end = span.count](Index begin, Index end, auto operands_at) {
+    for_each_spilling_vector(begin, end, span_end, [&](Index i, Index count) {
+      const auto [s, z] = operands_at(i);
+      store_some(value(i, count, s, z), FloatTag{}, out + 4 * i, count);
     });
   });
 }
@@ -90,8 +106,8 @@ void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* 
                        const simd::BlockOperands& operands, std::byte* out) {
   using enum Scaling;
   const auto run = [&](auto apply) {
-    with_operands(span, operands, [=](Index i, Index count, Floats s, Floats z) {
-      store_some(apply(load_floats<float>(in, i, count), s, z), FloatTag{}, out + 4 * i, count);
+    store_scaled(span, operands, out, [=](Index i, Index count, Floats s, Floats z) {
+      return apply(load_floats<float>(in, i, count), s, z);
     });
   };
   switch (scaling) {
@@ -111,16 +127,22 @@ void scale_blocks_loop(Scaling scaling, const BlockSpan& span, const std::byte* 
 
 void quantize_to_bytes_loop(const Format& to, const BlockSpan& span, const std::byte* in,
                             const simd::BlockOperands& operands, std::byte* out) {
-  with_operands(span, operands, [=, integers = ByteIntegers(to)](Index i, Index count, Floats s, Floats z) {
-    integers.store(hn::Add(hn::Round(hn::Div(load_floats<float>(in, i, count), s)), z), out + i, count);
-  });
+  with_operands(
+      span, operands,
+      [=, integers = ByteIntegers(to), span_end = span.count](Index begin, Index end, auto operands_at) {
+        integers.store_each(begin, end, span_end, out, [&](Index i, Index count) {
+          const auto [s, z] = operands_at(i);
+          return hn::Add(hn::Round(hn::Div(load_floats<float>(in, i, count), s)), z);
+        });
+      });
 }
 
 void dequantize_bytes_loop(const Format& from, const BlockSpan& span, const std::byte* in,
                            const simd::BlockOperands& operands, std::byte* out) {
-  with_operands(span, operands, [=, integers = ByteIntegers(from)](Index i, Index count, Floats s, Floats z) {
-    store_floats<float>(hn::Mul(hn::Sub(integers.load(in + i, count), z), s), out, i, count);
-  });
+  store_scaled(span, operands, out,
+               [=, integers = ByteIntegers(from)](Index i, Index count, Floats s, Floats z) {
+                 return one_nan(hn::Mul(integers.load(in + i, count, z), s));
+               });
 }
 
 Bits bits_at(const float* values) { return Bits::from_bits(hn::LoadU(FloatTag{}, values)); }

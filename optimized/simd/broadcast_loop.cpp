@@ -51,6 +51,11 @@ EXACTILE_LOOP void apply_to_row(const BroadcastRow& row, const std::byte* data, 
   const std::int64_t stride = is_better_backwards(data, out) ? -kFloats : kFloats;
   const std::int64_t advance = (stride % length + length) % length;
   std::int64_t at = stride < 0 ? whole - kFloats : 0;
+  if (advance == 0) {
+#pragma GCC unroll 2
+    for (std::int64_t left = whole; left > 0; left -= kFloats, at += stride) step(at, operands, 0, kFloats);
+    return;
+  }
   std::int64_t column = at % length;
   for (std::int64_t left = whole; left > 0; left -= kFloats, at += stride) {
     step(at, operands, column, kFloats);
@@ -87,16 +92,17 @@ EXACTILE_LOOP void scale_rows(simd::ChannelRule rule, simd::ChannelRows all, con
   };
   for (std::int64_t row = 0; row < all.rows; ++row) {
     const std::byte* in = all.in + 2 * row * all.in_pitch;
-    for_each_vector(all.columns, [&](std::int64_t column, std::int64_t count) {
+    store(all.out, row * all.out_pitch, all.columns, [&](std::int64_t column, std::int64_t count) {
       prefetch(in + 2 * column);
+      __builtin_prefetch(all.out + row * all.out_pitch + all.to_next + column);
       const Halves codes = load_some(HalfTag{}, in + 2 * column, count);
       const Floats x =
           rule.is_bfloat16 ? (Bits(hn::PromoteTo(Bits::Tag{}, codes)) << 16).as<float>() : widen(codes);
       const Floats scale = channel(scales, column, count);
-      Floats y = rule.multiplies ? hn::Mul(x, scale)
-                                 : (rule.flushes_division ? flushing_divide(x, scale) : hn::Div(x, scale));
-      if (zero_points != nullptr) y = hn::Add(y, channel(zero_points, column, count));
-      store(y, all.out, row * all.out_pitch + column, count);
+      const Floats y = rule.multiplies
+                           ? hn::Mul(x, scale)
+                           : (rule.flushes_division ? flushing_divide(x, scale) : hn::Div(x, scale));
+      return zero_points != nullptr ? hn::Add(y, channel(zero_points, column, count)) : y;
     });
   }
 }
@@ -104,12 +110,17 @@ EXACTILE_LOOP void scale_rows(simd::ChannelRule rule, simd::ChannelRows all, con
 void scale_channels_loop(const simd::ChannelRule& rule, const simd::ChannelRows& rows, const float* scales,
                          const float* zero_points) {
   const auto run = [&](auto store) { scale_rows(rule, rows, scales, zero_points, store); };
-  if (rule.integer == nullptr)
-    return run([](Floats y, std::byte* out, std::int64_t at, std::int64_t count) {
-      store_floats<float>(y, out, at, count);
+  if (rule.integer == nullptr) {
+    return run([](std::byte* out, std::int64_t start, std::int64_t columns, auto values) {
+      for_each_vector(columns, [&](std::int64_t column, std::int64_t count) {
+        store_floats<float>(values(column, count), out, start + column, count);
+      });
     });
-  run([integers = ByteIntegers(*rule.integer)](Floats y, std::byte* out, std::int64_t at,
-                                               std::int64_t count) { integers.store(y, out + at, count); });
+  }
+  run([integers = ByteIntegers(*rule.integer)](std::byte* out, std::int64_t start, std::int64_t columns,
+                                               auto values) {
+    integers.store_each(0, columns, columns, out + start, values);
+  });
 }
 
 }  // namespace

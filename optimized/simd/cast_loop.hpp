@@ -22,6 +22,11 @@ struct CastLoop {
   ByteTable low_bytes{};
 };
 
+/// Whether it is that built-in format, with no scale.
+inline bool is(const Format& format, std::string_view name) {
+  return format.name == name && format.scale == 0;
+}
+
 /// The fastest loop that serves the cast.
 CastLoop make_cast_loop(const Cast& cast, const SimdTarget& target);
 

@@ -122,6 +122,8 @@ EXACTILE_LOOP std::int64_t pack_groups(const Pack& op, PackOutputs out) {
       const std::byte* values = x + (first + g) * group_size * sizeof(T);
       for_each_vector(group_size, [&, low = splat(biases[g]), step = splat(scales[g])](std::int64_t index,
                                                                                        std::int64_t some) {
+        prefetch_next_group(x + first * group_size * sizeof(T), group_size * sizeof(T), 1,
+                            (g * group_size + index) * sizeof(T));
         const Floats steps =
             as_input(hn::Div(as_input(hn::Sub(load_floats<T>(values, index, some), low)), step));
         store<std::uint8_t>(to_code<false>(steps, 15), &pending[waiting]);

@@ -162,11 +162,9 @@ void for_each_vector(std::int64_t total, Step step) {
 /// writes over whatever one spills into it.
 template <class Step>
 void for_each_spilling_vector(std::int64_t begin, std::int64_t end, std::int64_t span_end, Step step) {
-  if (HWY_LIKELY(end + kFloats <= span_end)) {
-    for (std::int64_t i = begin; i < end; i += kFloats) step(i, kFloats);
-  } else {
-    for (std::int64_t i = begin; i < end; i += kFloats) step(i, std::min(kFloats, span_end - i));
-  }
+  const std::int64_t whole_before = std::min(end, span_end - kFloats + 1);
+  for (; begin < whole_before; begin += kFloats) step(begin, kFloats);
+  if (HWY_UNLIKELY(begin < end)) step(begin, span_end - begin);
 }
 
 using CodeTag = hn::Rebind<std::uint8_t, FloatTag>;
@@ -174,28 +172,48 @@ using CodeTag = hn::Rebind<std::uint8_t, FloatTag>;
 /// An integer format of up to eight bits, to and from floats.
 class ByteIntegers {
  public:
-  explicit ByteIntegers(const Format& format)
-      : mask_(format.mask()),
-        sign_(format.sign_bit()),
-        lowest_(splat(-static_cast<float>(format.sign_bit()))),
-        highest_(splat(static_cast<float>(format.largest_code()))) {}
+  ByteIntegers(Code mask, Code sign) : mask_(mask), sign_(sign) {}
+  explicit ByteIntegers(const Format& format) : ByteIntegers(format.mask(), format.sign_bit()) {}
 
-  Floats load(const std::byte* codes, std::int64_t count) const {
-    return to_floats(
-        ((Bits(hn::PromoteTo(Bits::Tag{}, load_some(CodeTag{}, codes, count))) & mask_) ^ sign_) - sign_);
+  /// Each value less its whole `zero_point`. A code is written into the mantissa of 2^23.
+  Floats load(const std::byte* codes, std::int64_t count, Floats zero_point) const {
+    const Bits pattern = Bits::from_bits(splat(0x1p23F)) | sign_;
+    const Bits stored = hn::PromoteTo(Bits::Tag{}, load_some(CodeTag{}, codes, count));
+    return hn::Sub(((stored & mask_) ^ pattern).as<float>(), hn::Add(pattern.as<float>(), zero_point));
   }
-  /// Rounds to nearest even and saturates. NaN gives 0.
-  void store(Floats x, std::byte* codes, std::int64_t count) const {
-    const Floats within = hn::Min(hn::Max(hn::IfThenElseZero(hn::Eq(x, x), x), lowest_), highest_);
-    const Bits whole = Bits::from_bits(hn::Add(within, splat(kShifter<float>))) & mask_;
-    store_some(hn::TruncateTo(CodeTag{}, whole.raw), CodeTag{}, codes, count);
+
+  Bytes8 saturated(const std::array<Bits, 4>& whole) const {
+    const Bytes8 codes =
+        unpacked_order<4>(sign_ != 0 ? pack_bytes<std::int8_t>(whole) : pack_bytes<std::uint8_t>(whole));
+    if (mask_ == 0xFF) return codes;
+    if (sign_ == 0) return hn::Min(codes.raw, Bytes8(mask_).raw);
+    return least(most(codes, Bytes8(-sign_)), Bytes8(mask_ - sign_)) & mask_;
+  }
+
+  /// Stores `values(index, count)` over a part of a span, as `for_each_spilling_vector` takes it. It rounds
+  /// to nearest even and saturates, and NaN gives 0.
+  template <class Values>
+  void store_each(std::int64_t begin, std::int64_t end, std::int64_t span_end, std::byte* codes,
+                  Values values) const {
+    const auto carefully = [&](std::int64_t i, std::int64_t count) {
+      const Floats x = values(i, count);
+      const Floats at_least = hn::Max(hn::IfThenElseZero(hn::Eq(x, x), x), splat(-static_cast<float>(sign_)));
+      const Bits whole = to_int32<false>(hn::Min(at_least, splat(static_cast<float>(mask_ - sign_))));
+      store_some(hn::TruncateTo(CodeTag{}, (whole & mask_).raw), CodeTag{}, codes + i, count);
+    };
+    for (; kAvx2OrLater && begin + 4 * kFloats <= end; begin += 4 * kFloats) {
+      const auto whole =
+          array_of<4>([&](int k) { return to_int32<false>(values(begin + k * kFloats, kFloats)); });
+      store<std::uint8_t>(saturated(whole), codes + begin);
+      if (HWY_LIKELY(!any(least(least(whole[0], whole[1]), least(whole[2], whole[3])) == kNoInt32))) continue;
+      for (int k = 0; k < 4; ++k) carefully(begin + k * kFloats, kFloats);
+    }
+    for_each_spilling_vector(begin, end, span_end, carefully);
   }
 
  private:
-  Bits mask_;
-  Bits sign_;
-  Floats lowest_;
-  Floats highest_;
+  Code mask_;
+  Code sign_;
 };
 
 using VectorALane = std::array<Floats, kFloats>;
@@ -241,36 +259,63 @@ Floats with_first_zeros(Floats ends, const std::byte* values, std::int64_t rows,
   return hn::LoadU(FloatTag{}, lanes.data());
 }
 
-/// For up to a vector's worth of rows. The lanes past them repeat the last.
+template <class T>
+HWY_NOINLINE std::int64_t first_row_not_finite(const std::byte* values, std::int64_t rows,
+                                               std::int64_t columns) {
+  std::int64_t i = 0;
+  while (i < rows * columns && std::isfinite(hn::GetLane(load_splat<T>(values, i)))) ++i;
+  return i / columns;
+}
+
+/// Rows take two passes, a group at a time. Each pass asks for half of the next group, so that memory is
+/// never idle. `offset` is in bytes from the start of the group.
+inline void prefetch_next_group(const std::byte* group, std::int64_t row_bytes, int pass,
+                                std::int64_t offset) {
+  __builtin_prefetch(group + (kFloats + pass * kFloats / 2) * row_bytes + offset / 2);
+}
+
+/// For a group of up to a vector's worth of rows. The lanes past them repeat the last.
 template <class T>
 Extremes extremes(const std::byte* values, std::int64_t rows, std::int64_t columns) {
   VectorALane lows;
   VectorALane highs;
-  std::int64_t finite_rows = rows;
-  for (std::int64_t r = 0; r < kFloats; ++r) {
+  Floats total = splat(0);
+  // A short row's vector may reach into the next.
+  for (std::int64_t r = 0; r < kFloats && columns <= kFloats; ++r) {
     const std::int64_t start = std::min(r, rows - 1) * columns;
-    // The last vector may overlap the one before it, and a short row's may reach into the next.
-    Floats low =
-        columns >= kFloats
-            ? load_floats<T>(values, start + columns - kFloats)
-            : hn::IfThenElse(hn::FirstN(FloatTag{}, columns),
-                             load_floats<T>(values, start, std::min(kFloats, rows * columns - start)),
-                             load_splat<T>(values, start));
+    const Floats some = load_floats<T>(values, start, std::min(kFloats, rows * columns - start));
+    lows[r] = highs[r] = hn::IfThenElse(hn::FirstN(FloatTag{}, columns), some, load_splat<T>(values, start));
+    total = hn::Add(total, lows[r]);
+  }
+  // A long row's last vector may overlap the one before it.
+  for (std::int64_t r = 0; r < kFloats && columns > kFloats; ++r) {
+    const std::int64_t start = std::min(r, rows - 1) * columns;
+    Floats low = load_floats<T>(values, start + columns - kFloats);
     Floats high = low;
-    Bits largest_bits = Bits::from_bits(hn::Abs(low));
-#pragma GCC unroll 4
-    for (std::int64_t column = 0; column + kFloats < columns; column += kFloats) {
-      prefetch(values + (start + column) * sizeof(T));
+    Floats sum = low;
+    const auto take = [&](Floats a, Floats b) {
+      low = hn::Min(low, hn::Min(a, b));
+      high = hn::Max(high, hn::Max(a, b));
+      sum = hn::Add(sum, hn::Add(a, b));
+    };
+    std::int64_t column = 0;
+    for (; column + 2 * kFloats < columns; column += 2 * kFloats) {
+      prefetch_next_group(values, columns * sizeof(T), 0, (start + column) * sizeof(T));
+      take(load_floats<T>(values, start + column), load_floats<T>(values, start + column + kFloats));
+    }
+    if (column + kFloats < columns) {
+      prefetch_next_group(values, columns * sizeof(T), 0, (start + column) * sizeof(T));
       const Floats x = load_floats<T>(values, start + column);
-      low = hn::Min(low, x);
-      high = hn::Max(high, x);
-      largest_bits = most(largest_bits, Bits::from_bits(hn::Abs(x)));
+      take(x, x);
     }
     lows[r] = low;
     highs[r] = high;
-    if (HWY_UNLIKELY(!hn::AllTrue(Bits::Tag{}, less(largest_bits, Bits(0x7F800000)).raw)))
-      finite_rows = std::min(r, finite_rows);
+    total = hn::Add(total, sum);
   }
+  // A sum is finite only if all its terms are.
+  const bool is_finite = hn::AllTrue(FloatTag{}, hn::Lt(hn::Abs(total), splat(INFINITY)));
+  const std::int64_t finite_rows =
+      HWY_LIKELY(is_finite) ? rows : first_row_not_finite<T>(values, rows, columns);
   const Floats low = reduce_each(lows, [](Floats a, Floats b) { return hn::Min(a, b); });
   const Floats high = reduce_each(highs, [](Floats a, Floats b) { return hn::Max(a, b); });
   return {with_first_zeros<T>(low, values, finite_rows, columns),

@@ -92,7 +92,7 @@ EXACTILE_LOOP void round_to_powers(const CastLoop& loop, const Elements& element
       outside = outside | (field - lowest) | (V(highest) - field);
       return chosen_rank<V>(r, {field - offset, input << (V::kBits - mantissa_bits)}, less(input, V(0)));
     });
-    if (!hn::AllFalse(typename V::Tag{}, less(outside, V(0)).raw)) convert_all<Lane>(loop, chunk);
+    if (any(less(outside, V(0)))) convert_all<Lane>(loop, chunk);
   }
 }
 

@@ -42,19 +42,19 @@ EXACTILE_LOOP void cast_all(const CastLoop& loop, const Elements& elements) {
 CastLoop choose_instruction_loop(const Cast& cast) {
   Policy usual = default_cast(cast.from, cast.to).policy;
   if (cast.from.bits >= 32 && cast.policy.nan_bits == NanBits::quiet) usual.nan_bits = NanBits::quiet;
-  if (!cast.policy.gives_the_bits_of(usual) || cast.from.scale != 0 || cast.to.scale != 0) return {};
+  if (!cast.policy.gives_the_bits_of(usual)) return {};
 
-  const auto is = [&](std::string_view from, std::string_view to) {
-    return cast.from.name == from && cast.to.name == to;
+  const auto goes = [&](std::string_view from, std::string_view to) {
+    return is(cast.from, from) && is(cast.to, to);
   };
   CastLoop::Function run = nullptr;
   // Below AVX2, Highway 1.0.3 emulates float16 and mis-rounds it.
-  if (kAvx2OrLater && is("float32", "float16")) run = cast_all<float, hwy::float16_t>;
-  if (kAvx2OrLater && is("float16", "float32")) run = cast_all<hwy::float16_t, float>;
-  if (is("bfloat16", "float32")) run = cast_all<hwy::bfloat16_t, float>;
-  if (is("float32", "float64")) run = cast_all<float, double>;
-  if (is("float64", "float32")) run = cast_all<double, float>;
-  return {run, "instruction", make_recipe(cast, 32)};
+  if (kAvx2OrLater && goes("float32", "float16")) run = cast_all<float, hwy::float16_t>;
+  if (kAvx2OrLater && goes("float16", "float32")) run = cast_all<hwy::float16_t, float>;
+  if (goes("bfloat16", "float32")) run = cast_all<hwy::bfloat16_t, float>;
+  if (goes("float32", "float64")) run = cast_all<float, double>;
+  if (goes("float64", "float32")) run = cast_all<double, float>;
+  return run == nullptr ? CastLoop{} : CastLoop{run, "instruction", make_recipe(cast, 32)};
 }
 
 }  // namespace

@@ -161,12 +161,11 @@ EXACTILE_LOOP void floats_to_integers(const CastLoop& loop, const Elements& elem
 /// Calls `choose` with the float and the integer's storage, if the first is the CPU's and no narrower.
 template <class Choose>
 CastLoop::Function with_types(const Format& floating, const Format& integer, Choose choose) {
-  if (floating.scale != 0) return nullptr;
   return with_storage_type(integer.bytes(), [&]<class Stored>(Stored stored) -> CastLoop::Function {
     if constexpr (sizeof(Stored) <= sizeof(float)) {
-      if (floating.name == "float32") return choose(float{}, stored);
+      if (is(floating, "float32")) return choose(float{}, stored);
     }
-    return floating.name == "float64" ? choose(double{}, stored) : nullptr;
+    return is(floating, "float64") ? choose(double{}, stored) : nullptr;
   });
 }
 
@@ -196,7 +195,8 @@ CastLoop::Function choose_function(const Cast& cast) {
 }
 
 CastLoop choose_integer_loop(const Cast& cast) {
-  return {choose_function(cast), "instruction", make_recipe(cast, 64)};
+  const CastLoop::Function run = choose_function(cast);
+  return run == nullptr ? CastLoop{} : CastLoop{run, "instruction", make_recipe(cast, 64)};
 }
 
 }  // namespace

@@ -125,11 +125,15 @@ Lanes<T> is_nonzero(Lanes<T> a) {
   return hn::Min(a.raw, Lanes<T>(1).raw);
 }
 
+template <class T>
+bool any(LaneMask<T> mask) {
+  return !hn::AllFalse(hn::ScalableTag<T>{}, mask.raw);
+}
+
 /// Were the rare way any less likely, g++ would set up its constants afresh on each visit.
 template <class T, class Rare>
 Lanes<T> if_any(LaneMask<T> mask, Lanes<T> usual, Rare rare) {
-  return __builtin_expect_with_probability(hn::AllFalse(hn::ScalableTag<T>{}, mask.raw), 1, 0.7) ? usual
-                                                                                                 : rare();
+  return __builtin_expect_with_probability(any(mask), 0, 0.7) ? rare() : usual;
 }
 
 /// Looks up every byte of `index`, each under 16.

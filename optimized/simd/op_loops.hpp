@@ -48,6 +48,7 @@ struct ChannelRows {
   std::int64_t in_pitch;
   std::byte* out;
   std::int64_t out_pitch;
+  std::int64_t to_next = 0;  // from each output row to one that is worth prefetching
 };
 
 /// Widens the values, scales them, and adds the zero points unless those are null.

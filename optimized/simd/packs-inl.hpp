@@ -129,10 +129,10 @@ Lanes<std::uint32_t> to_int32(hn::Vec<hn::ScalableTag<float>> x) {
 #endif
 }
 
-#ifdef EXACTILE_X86
-/// What these instructions give for a NaN, and for a value out of range.
+/// What that gives from AVX2 on for a NaN, and for a value out of range.
 constexpr std::uint32_t kNoInt32 = 0x80000000;
 
+#ifdef EXACTILE_X86
 template <bool kTruncates>
 Lanes<std::uint32_t> to_int32(const std::array<hn::Vec<hn::ScalableTag<double>>, 2>& x) {
   const hn::ScalableTag<std::uint32_t> tag;

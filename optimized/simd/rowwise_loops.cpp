@@ -74,29 +74,31 @@ Floats steps_of(Floats x, Floats offset, Floats operand) {
   return kGlow ? hn::Div(hn::Sub(x, offset), operand) : hn::Mul(hn::Sub(x, offset), operand);
 }
 
-/// Four vectors at a time, for a row whose codes need no clamping. Returns how many columns it did.
-template <bool kNibbles, bool kGlow>
-std::int64_t encode_unclamped(const std::byte* values, std::int64_t columns, Floats offset, Floats operand,
-                              std::byte* out) {
-  const auto code_at = [&](std::int64_t column) {
-    const Floats steps = steps_of<kGlow>(load_floats<float>(values, column), offset, operand);
-    return kGlow ? to_int32<true>(hn::Add(steps, splat(kUnderAHalf))) : to_int32<false>(steps);
-  };
-  std::int64_t column = 0;
-  for (; column + 4 * kFloats <= columns; column += 4 * kFloats) {
-    // The next rows' first pass will find these in the cache.
-    for (std::int64_t line = 0; line < 16 * kFloats; line += 64)
-      __builtin_prefetch(values + 4 * (kFloats * columns + column) + line);
-    const Bytes8 bytes = unpacked_order<4>(
-        pack_bytes<std::uint8_t>(array_of<4>([&](int k) { return code_at(column + k * kFloats); })));
-    if constexpr (kNibbles) {
-      const Lanes<std::uint16_t> pairs = bytes.template as<std::uint16_t>();
-      store<std::uint8_t>(pairs | pairs >> 4, out + column / 2);
-    } else {
-      store<std::uint8_t>(bytes, out + column);
-    }
+/// Where a row's codes need no clamping.
+template <bool kGlow>
+Bits unclamped_code(Floats steps) {
+  return kGlow ? to_int32<true>(hn::Add(steps, splat(kUnderAHalf))) : to_int32<false>(steps);
+}
+
+template <bool kNibbles>
+void store_four(const std::array<Bits, 4>& codes, std::byte* row, std::int64_t column) {
+  const Bytes8 bytes = unpacked_order<4>(pack_bytes<std::uint8_t>(codes));
+  const Words pairs = bytes.as<std::uint16_t>();
+  kNibbles ? store<std::uint8_t>(pairs | pairs >> 4, row + column / 2)
+           : store<std::uint8_t>(bytes, row + column);
+}
+
+/// Each row's scale and then its offset, as they are stored.
+std::array<std::byte, 8 * kFloats> trailers_of(const RowScales& rule, RowLayout layout) {
+  std::array<float, 2 * kFloats> pairs;
+  hn::StoreInterleaved2(rule.scale, rule.offset, FloatTag{}, pairs.data());
+  std::array<std::byte, 8 * kFloats> trailers;
+  for (const std::int64_t at : {std::int64_t{0}, kFloats}) {
+    const Floats some = hn::LoadU(FloatTag{}, &pairs[at]);
+    has_half_scale(layout) ? store_floats<Half>(some, trailers.data(), at, kFloats)
+                           : store_floats<float>(some, trailers.data(), at, kFloats);
   }
-  return column;
+  return trailers;
 }
 
 /// Takes a vector's worth of rows at a time, so that their scales are found together.
@@ -104,47 +106,57 @@ template <bool kNibbles, bool kGlow>
 EXACTILE_LOOP std::int64_t quantize_rows(const Quantize& op, std::byte* out) {
   constexpr float kLevels = kNibbles ? 15 : 255;
   const auto [rows, columns, layout, x] = static_cast<const FusedRows&>(op);
-  const int width = scale_bytes(layout);
+  const bool has_halves = has_half_scale(layout);
   const std::int64_t pitch = row_bytes(layout, columns);
   const std::int64_t trailer_at = code_bytes(layout, columns);
   for (std::int64_t first = 0; first < rows; first += kFloats) {
     const std::int64_t count = std::min(kFloats, rows - first);
-    const Extremes range = extremes<float>(x + 4 * first * columns, count, columns);
+    const std::byte* group = x + 4 * first * columns;
+    const Extremes range = extremes<float>(group, count, columns);
     if (range.finite_rows < count) return first + range.finite_rows;
     const RowScales rule = row_scales<kNibbles, kGlow>(range);
     // Steps rise with x, so a row's ends bound them all.
     const auto is_within =
         hn::And(hn::Gt(steps_of<kGlow>(range.low, rule.offset, rule.operand), splat(-0.5F)),
                 hn::Lt(steps_of<kGlow>(range.high, rule.offset, rule.operand), splat(kLevels + 0.5F)));
-    const auto needs_clamping =
-        lanes_of(hn::IfThenZeroElse(hn::And(is_within, hn::Gt(rule.operand, splat(0))), splat(1)));
+    const auto is_plain = hn::And(is_within, hn::Gt(rule.operand, splat(0)));
     const auto offsets = lanes_of(rule.offset);
     const auto operands = lanes_of(rule.operand);
-    std::array<std::array<std::byte, 4 * kFloats>, 2> trailers;
-    for (const int position : {0, 1}) {
-      const Floats value = position == 0 ? rule.scale : rule.offset;
-      has_half_scale(layout) ? store_floats<Half>(value, trailers[position].data(), 0, kFloats)
-                             : store_floats<float>(value, trailers[position].data(), 0, kFloats);
+    const auto trailers = trailers_of(rule, layout);
+    // `encode(r, steps)` stores a row's codes, where `steps(column, count)` gives a vector of them unrounded.
+    const auto for_each_row = [&](auto encode) {
+      for (std::int64_t r = 0; r < count; ++r, out += pitch) {
+        encode(r, [&, offset = splat(offsets[r]), operand = splat(operands[r])](std::int64_t at,
+                                                                                std::int64_t some) {
+          return steps_of<kGlow>(load_floats<float>(group, r * columns + at, some), offset, operand);
+        });
+        has_halves ? std::memcpy(out + trailer_at, &trailers[4 * r], 4)
+                   : std::memcpy(out + trailer_at, &trailers[8 * r], 8);
+      }
+    };
+    const bool clamps = !hn::AllTrue(FloatTag{}, is_plain);
+    if (!clamps && columns <= kFloats && (rows - first - count) * columns >= kFloats) {
+      for_each_row([&](std::int64_t, auto steps) {
+        store_codes<kNibbles>(unclamped_code<kGlow>(steps(0, kFloats)), out, 0, kFloats);
+      });
+      continue;
     }
-    for (std::int64_t r = 0; r < count; ++r, out += pitch) {
-      const std::byte* values = x + 4 * (first + r) * columns;
-      const Floats offset = splat(offsets[r]);
-      const Floats operand = splat(operands[r]);
-      const std::int64_t column =
-          columns < 4 * kFloats || needs_clamping[r] != 0
-              ? 0
-              : encode_unclamped<kNibbles, kGlow>(values, columns, offset, operand, out);
+    const auto needs_clamping = std::bit_cast<std::array<std::uint32_t, kFloats>>(
+        lanes_of(hn::VecFromMask(FloatTag{}, hn::Not(is_plain))));
+    for_each_row([&](std::int64_t r, auto steps) {
+      std::int64_t column = 0;
+      for (; column + 4 * kFloats <= columns && needs_clamping[r] == 0; column += 4 * kFloats) {
+        for (std::int64_t line = 0; line < 16 * kFloats; line += 128)
+          prefetch_next_group(group, 4 * columns, 1, 4 * (r * columns + column) + line);
+        store_four<kNibbles>(
+            array_of<4>([&](int k) { return unclamped_code<kGlow>(steps(column + k * kFloats, kFloats)); }),
+            out, column);
+      }
       for_each_spilling_vector(
           column, columns, (rows - first - r) * columns, [&](std::int64_t at, std::int64_t some) {
-            const Floats steps = steps_of<kGlow>(load_floats<float>(values, at, some), offset, operand);
-            store_codes<kNibbles>(to_code<kGlow>(steps, kLevels), out, at, some);
+            store_codes<kNibbles>(to_code<kGlow>(steps(at, some), kLevels), out, at, some);
           });
-      std::byte* trailer = out + trailer_at;
-      for (const int position : {0, 1}) {
-        width == 2 ? std::memcpy(trailer + 2 * position, &trailers[position][2 * r], 2)
-                   : std::memcpy(trailer + 4 * position, &trailers[position][4 * r], 4);
-      }
-    }
+    });
   }
   return rows;
 }
@@ -212,12 +224,12 @@ HWY_EXPORT(spread_nibbles_loop);
 
 std::int64_t simd::quantize(const SimdTarget& target, const Quantize& op, std::byte* out) {
   const DefaultFloatMode mode;
-  return EXACTILE_DISPATCH(quantize_loop, target)(op, out);
+  return EXACTILE_DISPATCH(quantize_loop, for_rows_of(op.columns, target))(op, out);
 }
 
 void simd::dequantize(const SimdTarget& target, const Dequantize& op, std::byte* out) {
   const DefaultFloatMode mode;
-  EXACTILE_DISPATCH(dequantize_loop, target)(op, out);
+  EXACTILE_DISPATCH(dequantize_loop, for_rows_of(op.columns, target))(op, out);
 }
 
 void simd::spread_nibbles(const SimdTarget& target, const std::byte* in, std::int64_t bytes, std::byte* out) {

@@ -29,8 +29,12 @@ EXACTILE_LOOP std::size_t take_shortcut(const Recipe& recipe, const Elements& el
   const auto [in, out, count, random] = elements;
   Reader read(recipe);
   Writer write(recipe);
+  const bool backwards = kInBytes == sizeof(typename Writer::Stored) && is_better_backwards(in, out);
+  const std::size_t step = backwards ? -Bytes8::kCount : Bytes8::kCount;
   for (std::size_t done = 0; done < count; done += kChunk) {
-    for (std::size_t i = done; i < std::min(done + kChunk, count); i += Bytes8::kCount) {
+    const std::size_t end = std::min(done + kChunk, count);
+    for (std::size_t i = backwards ? end - Bytes8::kCount : done, last = backwards ? done + step : end;
+         i != last; i += step) {
       if constexpr (kInBytes >= 4) prefetch<kInBytes * Bytes8::kCount>(in + i * kInBytes);
       write(read(in + i * kInBytes), out + i * sizeof(typename Writer::Stored));
     }
@@ -47,45 +51,64 @@ bool is_minifloat(const Format& f) {
 
 template <class Writer>
 Function from_byte_float(const Format& from) {
-  if (from.name == "float8_e8m0fnu") return from.scale == 0 ? take_shortcut<ReadExponents, Writer> : nullptr;
+  if (is(from, "float8_e8m0fnu")) return take_shortcut<ReadExponents, Writer>;
   if (!is_minifloat(from)) return nullptr;
-  return from.label() == "float8_e5m2" ? take_shortcut<ReadMinifloats<true>, Writer>
-                                       : take_shortcut<ReadMinifloats<false>, Writer>;
+  return is(from, "float8_e5m2") ? take_shortcut<ReadMinifloats<true>, Writer>
+                                 : take_shortcut<ReadMinifloats<false>, Writer>;
 }
 
 template <class Writer>
 Function from_short_float(const Format& from) {
-  if (from.label() == "float16") return take_shortcut<ReadFloats<hwy::float16_t>, Writer>;
-  return from.label() == "bfloat16" ? take_shortcut<ReadFloats<hwy::bfloat16_t>, Writer> : nullptr;
+  if (is(from, "float16")) return take_shortcut<ReadFloats<hwy::float16_t>, Writer>;
+  return is(from, "bfloat16") ? take_shortcut<ReadFloats<hwy::bfloat16_t>, Writer> : nullptr;
 }
 
-/// For a target narrower than float32, to which the reader must give exact values.
+/// Calls `use` with the reader's type. A long integer must fit `kBits` bits.
+template <int kBits, class Use>
+Function with_integer_reader(const Format& from, Use use) {
+  if (from.bits != 8 * from.bytes()) return nullptr;
+  return with_storage_type(from.bytes(), [&]<class T>(T) -> Function {
+    if constexpr (sizeof(T) >= 4)
+      return use(std::type_identity<ReadLongIntegers<T, kBits>>{});
+    else
+      return from.is_signed ? use(std::type_identity<ReadShortIntegers<hwy::MakeSigned<T>>>{})
+                            : use(std::type_identity<ReadShortIntegers<T>>{});
+  });
+}
+
+/// For a floating target, to which the reader must give exact values.
 template <class Writer, class ByteWriter = Writer>
 Function from_integer(const Format& from) {
-  if (from.bits == 8)
-    return from.is_signed ? take_shortcut<ReadShortIntegers<std::int8_t>, ByteWriter>
-                          : take_shortcut<ReadShortIntegers<std::uint8_t>, ByteWriter>;
-  if (from.bits == 16)
-    return from.is_signed ? take_shortcut<ReadShortIntegers<std::int16_t>, Writer>
-                          : take_shortcut<ReadShortIntegers<std::uint16_t>, Writer>;
-  if (from.bits == 32) return take_shortcut<ReadLongIntegers<std::uint32_t, 24>, Writer>;
-  return from.bits == 64 ? take_shortcut<ReadLongIntegers<std::uint64_t, 24>, Writer> : nullptr;
+  return with_integer_reader<24>(from, []<class Reader>(std::type_identity<Reader>) {
+    return take_shortcut<AsFloats<Reader>,
+                         std::conditional_t<sizeof(typename Reader::Stored) == 1, ByteWriter, Writer>>;
+  });
 }
 
 template <class Stored>
 Function to_integer(const Format& from) {
   using Writer = WriteIntegers<Stored>;
-  if (from.label() == "float32") return take_shortcut<ReadFloats<float>, Writer>;
+  if (from.is_integer()) {
+    return with_integer_reader<31>(from, []<class Reader>(std::type_identity<Reader>) -> Function {
+      // The loop is shorter where int32 would be a detour.
+      constexpr std::size_t kBytes = sizeof(typename Reader::Stored);
+      if constexpr (kBytes == sizeof(Stored) || kBytes + sizeof(Stored) == 3)
+        return nullptr;
+      else
+        return take_shortcut<Reader, Writer>;
+    });
+  }
+  if (is(from, "float32")) return take_shortcut<ReadFloats<float>, Writer>;
   if constexpr (sizeof(Stored) < 8) {
-    if (from.label() == "float64") return take_shortcut<ReadDoubles<false>, Writer>;
+    if (is(from, "float64")) return take_shortcut<ReadDoubles<false>, Writer>;
   }
   return from.bits == 16 ? from_short_float<Writer>(from) : from_byte_float<Writer>(from);
 }
 
 Function to_half(const Format& from, const Format& to) {
   if (from.is_integer()) return from_integer<WriteHalves>(from);
-  if (from.label() == "float64") return take_shortcut<ReadDoubles<true>, WriteHalves>;
-  if (from.label() == "float8_e5m2") return take_shortcut<ReadTopBytes, WriteAsIs<Half>>;
+  if (is(from, "float64")) return take_shortcut<ReadDoubles<true>, WriteHalves>;
+  if (is(from, "float8_e5m2")) return take_shortcut<ReadTopBytes, WriteAsIs<Half>>;
   const bool is_all_normal =
       from.min_exponent() - 3 >= to.min_exponent() && from.max_exponent() <= to.max_exponent();
   return is_minifloat(from) && from.mantissa_bits == 3 && is_all_normal
@@ -96,15 +119,16 @@ Function to_half(const Format& from, const Format& to) {
 Function to_bfloat(const Format& from) {
   using Writer = WriteBfloats<false>;
   if (from.is_integer()) return from_integer<Writer, WriteBfloats<true>>(from);
-  if (from.label() == "float64") return take_shortcut<ReadDoubles<true>, Writer>;
-  if (from.label() == "float16") return take_shortcut<ReadFloats<hwy::float16_t>, Writer>;
+  if (is(from, "float64")) return take_shortcut<ReadDoubles<true>, Writer>;
+  if (is(from, "float32")) return take_shortcut<ReadFloats<float>, Writer>;
+  if (is(from, "float16")) return take_shortcut<ReadFloats<hwy::float16_t>, Writer>;
   return from_byte_float<WriteBfloats<true>>(from);
 }
 
 Function to_exponent(const Format& from) {
   if (from.is_integer()) return from_integer<WriteExponents>(from);
-  if (from.label() == "float64") return take_shortcut<ReadDoubles<true>, WriteExponents>;
-  if (from.label() == "float32") return take_shortcut<ReadFloats<float>, WriteExponents>;
+  if (is(from, "float64")) return take_shortcut<ReadDoubles<true>, WriteExponents>;
+  if (is(from, "float32")) return take_shortcut<ReadFloats<float>, WriteExponents>;
   return from_short_float<WriteExponents>(from);
 }
 
@@ -112,15 +136,15 @@ Function choose_shortcut(const Cast& cast) {
   const auto& [from, to, policy] = cast;
   Policy usual = default_cast(from, to).policy;
   if (to.is_integer() && policy.rounding == Rounding::toward_zero) usual.rounding = policy.rounding;
-  if (!policy.gives_the_bits_of(usual) || to.scale != 0) return nullptr;
+  if (!policy.gives_the_bits_of(usual)) return nullptr;
   if (to.is_integer())
     return with_storage_type(to.bytes(), [&]<class Stored>(Stored) { return to_integer<Stored>(cast.from); });
-  if (to.name == "float16") return to_half(from, to);
-  if (to.name == "bfloat16") return to_bfloat(from);
-  if (to.name == "float8_e8m0fnu") return to_exponent(from);
-  if (to.name == "float64")
+  if (is(to, "float16")) return to_half(from, to);
+  if (is(to, "bfloat16")) return to_bfloat(from);
+  if (is(to, "float8_e8m0fnu")) return to_exponent(from);
+  if (is(to, "float64"))
     return from.bits == 16 ? from_short_float<WriteDoubles>(from) : from_byte_float<WriteDoubles>(from);
-  if (to.name != "float32") return nullptr;
+  if (!is(to, "float32")) return nullptr;
   return from.is_integer() && from.bits == 64 ? take_shortcut<ReadRoundedQuads, WriteAsIs<float>>
                                               : from_byte_float<WriteAsIs<float>>(from);
 }

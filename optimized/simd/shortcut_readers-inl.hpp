@@ -1,4 +1,4 @@
-// How a shortcut reads. A reader turns a vector of bytes' worth of elements into vectors, mostly of float32,
+// How a shortcut reads. A reader turns a vector of bytes' worth of elements into vectors of float32 or int32,
 // and `doubts` once it has got one wrong. Only shortcut.cpp includes this, inside a target's namespace.
 
 template <class Vector>
@@ -8,11 +8,6 @@ using Four = std::array<Vector, 4>;
 template <class T>
 auto load_quarter(const std::byte* in, int k) {
   return hn::LoadU(hn::Rebind<T, FloatTag>{}, reinterpret_cast<const T*>(in) + k * kFloats);
-}
-
-template <class T>
-bool any(LaneMask<T> mask) {
-  return !hn::AllFalse(hn::ScalableTag<T>{}, mask.raw);
 }
 
 /// `T` is float, float16_t or bfloat16_t.
@@ -57,22 +52,21 @@ struct ReadDoubles {
   }
 };
 
-/// Integers of 8 or 16 bits.
+/// Integers of 8 or 16 bits, as int32.
 template <class T>
 struct ReadShortIntegers {
   using Stored = T;
   explicit ReadShortIntegers(const Recipe& /*recipe*/) {}
   static bool doubts() { return false; }
 
-  Four<Floats> operator()(const std::byte* in) const {
+  Four<Bits> operator()(const std::byte* in) const {
     return array_of<4>([=](int k) {
-      return hn::ConvertTo(FloatTag{},
-                           hn::PromoteTo(hn::ScalableTag<std::int32_t>{}, load_quarter<T>(in, k)));
+      return Bits::from_bits(hn::PromoteTo(hn::ScalableTag<std::int32_t>{}, load_quarter<T>(in, k)));
     });
   }
 };
 
-/// Integers of 32 or 64 bits, of either sign, whose values fit `kBits` bits.
+/// Integers of 32 or 64 bits and of either sign, as int32, if their values fit `kBits` bits.
 template <class T, int kBits>
 class ReadLongIntegers {
  public:
@@ -81,18 +75,28 @@ class ReadLongIntegers {
       : bias_(recipe.from.sign != 0 ? Code{1} << (kBits - 1) : 0) {}
   bool doubts() const { return any(!(seen_ >> kBits == 0)); }
 
-  Four<Floats> operator()(const std::byte* in) {
+  Four<Bits> operator()(const std::byte* in) {
     const auto vector = [&](std::size_t k) {
       const Lanes<T> codes = load<T, T>(in + k * Bytes8::kCount);
       seen_ = seen_ | (codes + bias_);
       return codes;
     };
-    return array_of<4>([&](int k) { return to_floats(packed<std::uint32_t>(vector, k * sizeof(T) / 4)); });
+    return array_of<4>([&](int k) { return packed<std::uint32_t>(vector, k * sizeof(T) / 4); });
   }
 
  private:
   Lanes<T> bias_;
   Lanes<T> seen_ = 0;
+};
+
+template <class IntegerReader>
+struct AsFloats : IntegerReader {
+  using IntegerReader::IntegerReader;
+
+  Four<Floats> operator()(const std::byte* in) {
+    const Four<Bits> whole = IntegerReader::operator()(in);
+    return array_of<4>([&](int k) { return to_floats(whole[k]); });
+  }
 };
 
 #if HWY_TARGET <= HWY_AVX3
@@ -115,7 +119,7 @@ class ReadRoundedQuads {
   bool is_signed_;
 };
 #else
-using ReadRoundedQuads = ReadLongIntegers<std::uint64_t, 31>;
+using ReadRoundedQuads = AsFloats<ReadLongIntegers<std::uint64_t, 31>>;
 #endif
 
 /// E8M0's code is float32's exponent field, but at both ends.

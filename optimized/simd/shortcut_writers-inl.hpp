@@ -111,6 +111,9 @@ class WriteIntegers {
     const Four<Bits> v = truncates_ ? array_of<4>([&](int k) { return to_int32<true>(x[k]); })
                                     : array_of<4>([&](int k) { return to_int32<false>(x[k]); });
     lowest_ = least(lowest_, least(least(v[0], v[1]), least(v[2], v[3])));
+    (*this)(v, out);
+  }
+  void operator()(const Four<Bits>& v, std::byte* out) {
     to_.sign != 0 ? saturate<hwy::MakeSigned<T>>(v, out) : saturate<T>(v, out);
   }
 
@@ -118,12 +121,7 @@ class WriteIntegers {
   template <class Number>
   void saturate(const Four<Bits>& v, std::byte* out) const {
     if constexpr (sizeof(T) == 1) {
-      Bytes8 codes = unpacked_order<4>(pack_bytes<Number>(v));
-      if (to_.bits < 8) {
-        const auto at_least = hn::Max(codes.as<Number>(), Bytes8(-to_.largest_rank[1]).as<Number>());
-        codes = Bytes8::from_bits(hn::Min(at_least, Bytes8(to_.largest_rank[0]).as<Number>())) & to_.mask;
-      }
-      store<T>(codes, out);
+      store<T>(ByteIntegers(to_.mask, to_.sign).saturated(v), out);
     } else if constexpr (sizeof(T) == 2) {
       store<T>(unpacked_order<2>(pack<Number>(v[0], v[1])), out);
       store<T>(unpacked_order<2>(pack<Number>(v[2], v[3])), out + Bytes8::kCount);

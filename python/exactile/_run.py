@@ -79,15 +79,12 @@ def run(
     if engine != "native" and engine.lower() != "native":
         if out is not None:
             raise InputError("out needs the native engine")
-        return _interruptibly(lambda: _run_slowly(op, keys, formats or {}, engine, planner, machine))
+        return _interruptibly(partial(_run_slowly, op, keys, formats or {}, engine, planner, machine))
 
     plan = _plans.get(tuple(signature)) or _new_plan(tuple(signature), op, keys, formats or {}, planner, machine)
-    if out is None:
-        arrays = {name: plan.empty(shape, dtype=dtype) for name, (shape, dtype, _) in plan.outputs.items()}
-    else:
-        arrays = _given_outputs(out if isinstance(out, dict) else {"out": out}, plan)
-    plan.run([memory_of(keys[key]) for key in plan.inputs], [*map(memory_of, arrays.values())])
-    return Outputs(arrays, None)
+    arrays = _new_outputs(plan) if out is None else _given_outputs(out if isinstance(out, dict) else {"out": out}, plan)
+    plan.run([*map(memory_of, map(keys.__getitem__, plan.inputs))], [*map(memory_of, arrays.values())])
+    return tuple.__new__(Outputs, (arrays, None))  # The generated constructor takes a tenth of a small call.
 
 
 @cache
@@ -135,6 +132,10 @@ def _new_plan(
             _plans.clear()
         _plans[signature] = plan
     return plan
+
+
+def _new_outputs(plan: _Plan) -> dict[str, Any]:
+    return {name: plan.empty(shape, dtype=dtype) for name, (shape, dtype, _) in plan.outputs.items()}
 
 
 def _given_outputs(given: dict[str, Any], plan: _Plan) -> dict[str, Any]:

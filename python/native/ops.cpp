@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <list>
+#include <memory_resource>
 
 #include "core/error.hpp"
 #include "properties/ops/engine.hpp"
@@ -90,28 +91,41 @@ class Call {
   }
 
   /// Both lists are in order of key.
-  void operator()(const nb::list& inputs, const nb::list& outputs) const {
-    OpCase c = case_;
-    Outputs out = outputs_;
-    std::list<Memory> held;
+  void operator()(const nb::list& inputs, const nb::list& outputs) {
+    // Copying the case takes longer than a small op, so a copy is kept for the next call. The GIL guards it.
+    std::unique_ptr<Operands> operands =
+        spare_ ? std::move(spare_) : std::make_unique<Operands>(case_, outputs_);
+    auto& [c, out] = *operands;
+    std::array<std::byte, 1024> room;
+    std::pmr::monotonic_buffer_resource pool(room.data(), room.size());
+    std::pmr::list<Memory> held(&pool);
     lend(inputs, Memory::read, c.tensors, held);
     lend(outputs, Memory::write, out, held);
     for (const auto& [name, tensor] : out) require_apart(name, tensor, c.tensors, out);
-
-    const nb::gil_scoped_release released;
-    for (const auto& [name, source] : updates_) {
-      const std::span<const std::byte> old = bytes_of(c.tensor(source));
-      if (old.data() != out.at(name).data()) std::ranges::copy(old, out.at(name).data());
+    {
+      std::optional<nb::gil_scoped_release> released;
+      if (std::ranges::any_of(held, [](const Memory& m) { return m.size() > kWorthReleasing; }))
+        released.emplace();
+      for (const auto& [name, source] : updates_) {
+        const std::span<const std::byte> old = bytes_of(c.tensor(source));
+        if (old.data() != out.at(name).data()) std::ranges::copy(old, out.at(name).data());
+      }
+      run_kernel(op_, c, setting_, out);
     }
-    run_kernel(op_, c, setting_, out);
+    spare_ = std::move(operands);
   }
 
  private:
+  using Operands = std::pair<OpCase, Outputs>;
+  // Bytes. A shorter call ends sooner than another thread could take the GIL.
+  static constexpr std::size_t kWorthReleasing = 1 << 14;
+
   static std::span<const std::byte> bytes_of(const Tensor& tensor) {
     return {tensor.data(), static_cast<std::size_t>(tensor.size() * tensor.format.bytes())};
   }
 
-  static void lend(const nb::list& arrays, Memory::Access access, Outputs& tensors, std::list<Memory>& held) {
+  static void lend(const nb::list& arrays, Memory::Access access, Outputs& tensors,
+                   std::pmr::list<Memory>& held) {
     for (std::size_t i = 0; auto& [key, tensor] : tensors) {
       held.emplace_back(arrays[i++], access)
           .require_elements(element_count(tensor.shape), tensor.format.bytes(), key.c_str());
@@ -138,6 +152,7 @@ class Call {
   OpCase case_;
   Outputs outputs_;
   Attributes updates_;  // for each output that is updated in place, its input
+  std::unique_ptr<Operands> spare_;
 };
 
 }  // namespace
