@@ -41,8 +41,7 @@ void Agent::field(std::string_view name, std::int64_t value, std::int64_t limit,
 Buffer Device::input(std::string_view name, std::span<const std::byte> bytes) {
   // One buffer type serves both directions; the monitor refuses a write to an input.
   Buffer buffer{const_cast<std::byte*>(bytes.data()), std::ssize(bytes)};
-  if (monitor_ != nullptr)
-    buffer.id = monitor_->add_global(name, buffer, Use::input, Contents::given);
+  if (monitor_ != nullptr) buffer.id = monitor_->add_global(name, buffer, Use::input, Contents::given);
   return buffer;
 }
 
@@ -73,7 +72,7 @@ void Device::admit_flaw(const std::string& flaw) {
 
 void Device::launch(std::int64_t cores, const std::function<std::vector<std::string>()>& agents,
                     const std::function<void(Core&)>& kernel) {
-  if (monitor_ != nullptr) monitor_->begin_launch(agents());
+  if (monitor_ != nullptr) monitor_->begin_launch(cores, agents());
   parallel_for(cores, threads_, [&](std::int64_t index) {
     Core core(machine_, monitor_, index);
     if (monitor_ != nullptr) monitor_->begin_core(index);

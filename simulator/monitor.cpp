@@ -13,7 +13,8 @@ std::string source_line(Where where) {
   return fmt::format("{}:{}", std::filesystem::path(where.file_name()).filename().string(), where.line());
 }
 
-std::int64_t round_up(std::int64_t bytes, std::int64_t unit) { return (bytes + unit - 1) / unit * unit; }
+/// `unit` is a power of two.
+std::int64_t round_up(std::int64_t bytes, std::int64_t unit) { return (bytes + unit - 1) & -unit; }
 
 /// A division would be much of the cost of an access, and units are nearly always powers of two.
 bool is_multiple(std::int64_t bytes, std::int64_t unit) {
@@ -44,7 +45,8 @@ Monitor::Tracked& Monitor::track(std::string_view name, const Buffer& buffer, Us
 }
 
 Monitor::Tracked& Monitor::tracked_of(const Buffer& buffer) {
-  if (static_cast<std::size_t>(buffer.id) >= live_) throw std::out_of_range("the buffer is not of this device or core");
+  if (static_cast<std::size_t>(buffer.id) >= live_)
+    throw std::out_of_range("the buffer is not of this device or core");
   return buffers_[buffer.id];
 }
 
@@ -66,10 +68,12 @@ int Monitor::add_local(std::string_view name, const Buffer& buffer, Use use, Whe
   return static_cast<int>(live_ - 1);
 }
 
-void Monitor::begin_launch(std::vector<std::string> agents) {
+void Monitor::begin_launch(std::int64_t cores, std::vector<std::string> agents) {
   clocks_ = Clocks(agents.size());
   launch_start_ = report_.makespan;
   earlier_launches_ = report_.slowest_core;
+  if (cores > std::ssize(report_.busy_cycles))
+    report_.busy_cycles.resize(cores, std::vector<double>(agents.size()));
   report_.agents = std::move(agents);
 }
 
@@ -79,7 +83,6 @@ void Monitor::begin_core(std::int64_t core) {
   opening_ = earlier_launches_;
   if (opening_.cycles == launch_start_) opening_.cycles = std::numeric_limits<double>::infinity();
   events_kept_ = {};
-  if (core == std::ssize(report_.busy_cycles)) report_.busy_cycles.emplace_back(report_.agents.size());
   if (core == machine_.cores)
     complain(Fault::capacity, fmt::format("{} has only {} cores", machine_.name, machine_.cores));
 }
@@ -184,8 +187,8 @@ void Monitor::write_block(Tracked& tracked, ByteRange range, const Access& acces
 }
 
 void Monitor::forget(const Buffer& buffer) {
-  tracked_of(buffer).shadow.update(
-      0, buffer.size, [](auto, auto, Shadow::Segment& s) { s.contents = Contents::undefined; });
+  tracked_of(buffer).shadow.update(0, buffer.size,
+                                   [](auto, auto, Shadow::Segment& s) { s.contents = Contents::undefined; });
 }
 
 void Monitor::check_field(int agent, std::string_view name, std::int64_t value, std::int64_t limit,
@@ -245,7 +248,7 @@ void Monitor::complain(Fault fault, const std::string& message) {
 }
 
 inline bool Monitor::check_placement(const Access& access, const Tracked& tracked, const Region& region,
-                              std::int64_t alignment, bool is_write) {
+                                     std::int64_t alignment, bool is_write) {
   const char* verb = is_write ? "writes" : "reads";
   if (!is_multiple(region.offset, alignment) || (region.count > 1 && !is_multiple(region.pitch, alignment))) {
     complain(Fault::misaligned, core_, &tracked, {region.offset, region.end()}, [&] {
@@ -264,7 +267,7 @@ inline bool Monitor::check_placement(const Access& access, const Tracked& tracke
 }
 
 inline void Monitor::check_race(const Tracked& tracked, ByteRange range, const Access& earlier,
-                         const char* earlier_verb, const Access& access, const char* verb) {
+                                const char* earlier_verb, const Access& access, const char* verb) {
   if (!is_concurrent(earlier, access.agent)) return;
   complain(Fault::race, core_, &tracked, range, [&] {
     return fmt::format("{} {} and {} {}, and nothing orders them", party(earlier), earlier_verb,

@@ -29,7 +29,7 @@ class Monitor {
   /// `buffer` has a red zone on each side.
   int add_local(std::string_view name, const Buffer& buffer, Use use, Where where);
 
-  void begin_launch(std::vector<std::string> agents);
+  void begin_launch(std::int64_t cores, std::vector<std::string> agents);
   void begin_core(std::int64_t core);
   void end_core();
   void end_launch();
@@ -66,7 +66,8 @@ class Monitor {
   Access access_by(int agent, Where where) const;
   std::string party(const Access& access) const;
   template <class Describe>
-  [[gnu::cold, gnu::noinline]] void complain(Fault fault, std::int64_t core, const Tracked* buffer, ByteRange range, Describe describe);
+  [[gnu::cold, gnu::noinline]] void complain(Fault fault, std::int64_t core, const Tracked* buffer,
+                                             ByteRange range, Describe describe);
 
   bool check_placement(const Access& access, const Tracked& tracked, const Region& region,
                        std::int64_t alignment, bool is_write);

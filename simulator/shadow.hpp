@@ -63,7 +63,7 @@ class Shadow {
       first->contents = contents;
       first->write = write;
       first->reads.clear();
-      page.erase(first + 1, last);
+      if (first + 1 != last) page.erase(first + 1, last);
     });
   }
 
@@ -75,7 +75,8 @@ class Shadow {
   // Most accesses go on from the last one, into the last segment.
   std::size_t page_at(std::int64_t byte) const {
     if (byte >= pages_.back().front().begin) return pages_.size() - 1;
-    return std::ranges::upper_bound(pages_, byte, {}, [](const Page& p) { return p.back().end; }) - pages_.begin();
+    return std::ranges::upper_bound(pages_, byte, {}, [](const Page& p) { return p.back().end; }) -
+           pages_.begin();
   }
   static std::size_t segment_at(const Page& page, std::int64_t byte) {
     if (byte >= page.back().begin) return page.size() - (byte < page.back().end ? 1 : 0);
@@ -86,8 +87,12 @@ class Shadow {
   static std::size_t cut(Page& page, std::int64_t byte) {
     const std::size_t index = segment_at(page, byte);
     if (index == page.size() || page[index].begin >= byte) return index;
-    const auto second = page.insert(page.begin() + static_cast<std::ptrdiff_t>(index) + 1, page[index]);
-    second->begin = second[-1].end = byte;
+    if (index + 1 == page.size()) {
+      page.push_back(page.back());
+    } else {
+      page.insert(page.begin() + static_cast<std::ptrdiff_t>(index) + 1, page[index]);
+    }
+    page[index + 1].begin = page[index].end = byte;
     return index + 1;
   }
 

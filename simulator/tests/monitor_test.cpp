@@ -96,6 +96,30 @@ TEST(Monitor, AgreesWithOneThatTracksEveryByte) {
   EXPECT_GT(outcomes.size(), 20);
 }
 
+TEST(Shadow, AgreesWithAnArrayOverManyPages) {
+  constexpr std::int64_t kSize = 5000;
+  Random random(2);
+  Shadow shadow;
+  shadow.reset(kSize, Contents::undefined);
+  std::vector<std::int64_t> times(kSize);
+  for (std::int64_t time = 1; time < 20'000; ++time) {
+    const std::int64_t begin = random.between(0, kSize - 1);
+    const std::int64_t end = std::min(kSize, begin + random.between(1, time % 500 == 0 ? 1000 : 4));
+    std::int64_t seen = begin;
+    const auto look = [&](std::int64_t from, std::int64_t to, const Shadow::Segment& segment) {
+      ASSERT_EQ(from, seen);
+      for (; seen < to; ++seen) ASSERT_EQ(segment.write.time, times[seen]);
+    };
+    if (time % 3 == 0) shadow.inspect(begin, end, look);
+    if (time % 3 == 1) shadow.update(begin, end, look);
+    if (time % 3 == 2) {
+      shadow.overwrite(begin, end, Contents::written, {.time = time}, look);
+      std::fill(times.begin() + begin, times.begin() + end, time);
+    }
+    ASSERT_EQ(seen, end);
+  }
+}
+
 TEST(Machines, ComeFromTomlInAnyCase) {
   const Machine machine =
       parse_machine("Family = 'Ascend'\r\ncores = 3\r\nMEMORY = 4096.0\r\ncopy-cycles = 12.5\r\n", "mine");
