@@ -153,6 +153,16 @@ Report prove_rounding(const Cast& cast, const CoreProgram& program, const Export
   return prove_script(claim, script, exporter);
 }
 
+Report prove_odd_float(const Format& to, int places, const Exporter& exporter) {
+  const auto odd = lanes::to_odd<lanes::BitVector<64>>(lanes::context().bv_const("input", 64), places);
+  const std::string script = fmt::format(
+      "(declare-const input (_ BitVec 64))\n(assert (not (= ({0} RNE ((_ to_fp 11 53) input))\n"
+      " ({0} RNE ((_ to_fp 8 24) RNE ((_ to_fp 11 53) {1}))))))\n",
+      fmt::format("(_ to_fp {} {})", to.bits - 1 - to.mantissa_bits, to.mantissa_bits + 1),
+      odd.value.to_string());
+  return prove_script("the shortcut's way through float32 rounds once", script, exporter);
+}
+
 Report prove_mx_scale(const MxElement& element, ScaleRule rule, const MxRecipe& recipe,
                       const Exporter& exporter) {
   const auto code =

@@ -15,6 +15,10 @@ bool can_prove_rounding(const Format& from, const Format& to, Rounding rounding)
 /// code as a signed number.
 Report prove_rounding(const Cast& cast, const CoreProgram& program, const Exporter& exporter = {});
 
+/// Proves that a float64 rounds to nearest even in `to`, an IEEE format, as it does after the core's `to_odd`
+/// has cleared `places` bits and the result has been rounded to float32.
+Report prove_odd_float(const Format& to, int places, const Exporter& exporter = {});
+
 /// Proves that `recipe` gives the scale that the rule defines, in SMT-LIB's floating point, for every float32
 /// magnitude. For `rceil` that is the magnitude after its multiplication.
 Report prove_mx_scale(const MxElement& element, ScaleRule rule, const MxRecipe& recipe,

@@ -54,12 +54,13 @@ Outputs Op::prepare(const OpCase& c) const {
 }
 
 const Tensor& OpCase::tensor(const std::string& key) const {
-  require(tensors.contains(key), "{} needs {}=FILE", op, key);
-  return tensors.at(key);
+  const auto found = tensors.find(key);
+  require(found != tensors.end(), "{} needs {}=FILE", op, key);
+  return found->second;
 }
 
 std::string OpCase::word(const std::string& key) const {
-  if (attributes.contains(key)) return attributes.at(key);
+  if (const auto given = attributes.find(key); given != attributes.end()) return given->second;
   const std::string& fallback = find_named(find_op(op).parameters, key, "key").fallback;
   require(!fallback.empty(), "{} needs a value for {}", op, key);
   return fallback;
