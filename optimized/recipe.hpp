@@ -69,9 +69,11 @@ struct Recipe {
 
 Recipe make_recipe(const Cast& cast, int lane_bits);
 
-/// Rounded to odd above this many bits, a float64 keeps two more than float16 has. It is then a float32, even
-/// among bfloat16's subnormals.
-constexpr int kBitsUnderOddFloat = 52 - 12;
+/// A float64 that is rounded to odd above this many bits is a float32, unless that would be subnormal. It
+/// still rounds as it did to a format of 16 bits or fewer. Bfloat16 has such subnormals, and needs the
+/// second.
+constexpr int kBitsUnderOddFloat = 31;
+constexpr int kBitsUnderOddBfloat = 40;
 
 /// The ways through the rounding core. All but `general` are from one float to a narrower one.
 enum class CorePath {

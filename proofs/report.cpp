@@ -19,6 +19,19 @@ std::string to_string(const Witness& witness) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+Report& Report::operator+=(const Report& other) {
+  const auto append = [](auto& to, const auto& more) { to.insert(to.end(), more.begin(), more.end()); };
+  append(claims, other.claims);
+  append(refutations, other.refutations);
+  append(unknowns, other.unknowns);
+  append(path_witnesses, other.path_witnesses);
+  paths += other.paths;
+  obligations += other.obligations;
+  queries += other.queries;
+  solver_steps += other.solver_steps;
+  return *this;
+}
+
 std::string to_string(const Report& report) {
   if (report.proved())
     return fmt::format("proved: {} obligations on {} paths\n", report.obligations, report.paths);

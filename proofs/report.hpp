@@ -34,6 +34,8 @@ struct Report {
   std::uint64_t solver_steps = 0;
 
   bool proved() const { return refutations.empty() && unknowns.empty(); }
+  /// Adds the claims of another proof under the same assumptions, and their outcomes.
+  Report& operator+=(const Report& other);
 };
 
 /// A few lines for a person: the outcome, and each counterexample.

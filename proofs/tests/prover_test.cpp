@@ -148,6 +148,15 @@ TEST(Prover, FindsWhereTheReciprocalFirstFails) {
   EXPECT_EQ(report.refutations.at(0).witness, (Witness{{"blocks", first}}));
 }
 
+TEST(RoundingProof, RefutesAnOddFloatWithTooFewBitsOrTooMany) {
+  const Format half = find_format("float16");
+  const Format bfloat = find_format("bfloat16");
+  EXPECT_TRUE(prove_odd_float(half, kBitsUnderOddFloat).proved());
+  EXPECT_EQ(prove_odd_float(half, kBitsUnderOddBfloat + 1).refutations.size(), 1);
+  EXPECT_TRUE(prove_odd_float(bfloat, kBitsUnderOddBfloat).proved());
+  EXPECT_EQ(prove_odd_float(bfloat, kBitsUnderOddFloat).refutations.size(), 1);
+}
+
 TEST(RoundingProof, RefutesEachFaultyRecipeWithAnInputThatShowsIt) {
   const std::vector<std::function<void(Policy&)>> faults = {
       [](Policy& p) { p.rounding = Rounding::nearest_away; },

@@ -103,9 +103,14 @@ Result prove_conversion(const Conversion& conversion, const proofs::Exporter& ex
     finding.replay = call_replay(conversion, kernel_subject(conversion, best_simd_target()).origin,
                                  {{expect(conversion, input)}}, "refuted");
   };
-  Result result = result_of(proofs::prove_rounding(cast, core_program(cast), exporter), show);
+  const Converter converter(conversion);
+  proofs::Report report = proofs::prove_rounding(cast, core_program(cast), exporter);
+  if (converter.has_shortcut() && !cast.from.is_integer())
+    report += proofs::prove_odd_float(
+        cast.to, cast.to.name == "bfloat16" ? kBitsUnderOddBfloat : kBitsUnderOddFloat, exporter);
+  Result result = result_of(report, show);
   result.source = "SMT-LIB's theory of floating point";
-  if (!Converter(conversion).runs_core_program()) {
+  if (!converter.runs_core_program()) {
     result.evidence.assumptions.emplace_back(
         "In this mode the loops take a shorter way, through the CPU's own arithmetic, which is tested and "
         "not proved.");
