@@ -14,11 +14,10 @@ std::int64_t element_count(const Shape& shape) {
   bool empty = false;
   for (const std::int64_t extent : shape) {
     if (extent < 0) throw InputError("shape {} has a negative extent", to_string(shape));
-    if (static_cast<double>(extent) * static_cast<double>(nonzero_product) > kMaxElements) {
-      throw InputError("shape {} is past the limit of 2^48 elements", to_string(shape));
-    }
     empty = empty || extent == 0;
-    nonzero_product *= std::max<std::int64_t>(extent, 1);
+    if (__builtin_mul_overflow(nonzero_product, std::max<std::int64_t>(extent, 1), &nonzero_product) ||
+        nonzero_product > kMaxElements)
+      throw InputError("shape {} is past the limit of 2^48 elements", to_string(shape));
   }
   return empty ? 0 : nonzero_product;
 }

@@ -75,14 +75,14 @@ struct Batch {
   Index scales;
 
   /// Calls `visit(chunk, its element offset)`. `wide` is the worker's part of the tensor with the most bytes,
-  /// which is worth prefetching.
+  /// which is worth prefetching. A visit that uses no scratch may take any `size`.
   template <class Visit>
-  void for_each_chunk(const std::byte* wide, Index wide_bytes, Visit visit) const {
-    for (Index done = 0; done < span.count; done += kChunk) {
-      const Index count = std::min(kChunk, span.count - done);
+  void for_each_chunk(const std::byte* wide, Index wide_bytes, Visit visit, Index size = kChunk) const {
+    for (Index done = 0; done < span.count; done += size) {
+      const Index count = std::min(size, span.count - done);
       const Index offset = element_offset + done;
       visit(BlockSpan{span.blocking, span.first + done, count, span.first_scale,
-                      wide + (offset + count) * wide_bytes},
+                      wide + (offset + std::min(count, kChunk)) * wide_bytes},
             offset);
     }
   }

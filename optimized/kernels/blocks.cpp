@@ -126,12 +126,12 @@ float find_tensor_scale(const Launch& launch, const Nvfp4Quantize& op) {
   return scale == 0 ? 1 : scale;
 }
 
-/// Runs an op whose scales are given. `stages(chunk, codes, operands, scratch, out)` does a chunk. Without
-/// zero points, the operands have zeros.
+/// Runs an op whose scales are given. `stages(chunk, codes, operands, scratch, out)` does a chunk, with no
+/// scratch if it `is_one_pass`. Without zero points, the operands have zeros.
 template <class Op, class Stages>
 void apply_scales(const Launch& launch, const Op& op, const Format& precision,
                   const std::optional<TensorView>& tensor_scale, const Format& out_format, std::byte* out,
-                  Stages stages) {
+                  bool is_one_pass, Stages stages) {
   const Widener widen_scales(op.scale.format, launch.target, precision);
   const Widener widen_zero_points(op.zero_point ? op.zero_point->format : float32(), launch.target);
   const int in_bytes = op.x.format.bytes();
@@ -155,12 +155,13 @@ void apply_scales(const Launch& launch, const Op& op, const Format& precision,
             widen_zero_points.fill(from[2] + batch.scale_offset * widen_zero_points.bytes(), batch.scales,
                                    zero_points, scratch);
           }
-          batch.for_each_chunk(in_bytes >= out_bytes ? from[0] : to[0], std::max(in_bytes, out_bytes),
-                               [&](const BlockSpan& chunk, Index offset) {
-                                 stages(chunk, from[0] + offset * in_bytes,
-                                        {scales.data(), zero_points.data()}, scratch,
-                                        to[0] + offset * out_bytes);
-                               });
+          batch.for_each_chunk(
+              in_bytes >= out_bytes ? from[0] : to[0], std::max(in_bytes, out_bytes),
+              [&](const BlockSpan& chunk, Index offset) {
+                stages(chunk, from[0] + offset * in_bytes, {scales.data(), zero_points.data()}, scratch,
+                       to[0] + offset * out_bytes);
+              },
+              is_one_pass ? batch.span.count : kChunk);
         });
       });
 }
@@ -224,7 +225,8 @@ void quantize_linear(const Launch& launch, const QuantizeLinear& op, std::byte* 
                       operands, scratch.next());
     (*narrow)({values, to, static_cast<std::size_t>(chunk.count)});
   };
-  apply_scales(launch, op, op.precision, std::nullopt, element, out, stages);
+  apply_scales(launch, op, op.precision, std::nullopt, element, out, !narrow && op.x.format == float32(),
+               stages);
 }
 
 void dequantize(const Launch& launch, const BlockDequantize& op, std::byte* out) {
@@ -241,7 +243,7 @@ void dequantize(const Launch& launch, const BlockDequantize& op, std::byte* out)
           : simd::dequantize_bytes(launch.target, op.x.format, chunk, codes, operands, values);
     if (narrow) (*narrow)({values, to, static_cast<std::size_t>(chunk.count)});
   };
-  apply_scales(launch, op, float32(), op.tensor_scale, op.to, out, stages);
+  apply_scales(launch, op, float32(), op.tensor_scale, op.to, out, !widen && !narrow, stages);
 }
 
 }  // namespace exactile

@@ -43,8 +43,8 @@ EXACTILE_LOOP void apply_to_row(const BroadcastRow& row, const std::byte* data, 
   const std::byte* operands = length % kFloats == 0 ? b : pattern.data();
   if (operands != b) {
     std::memcpy(pattern.data(), b, length * sizeof(T));
-    for (std::size_t i = 0; i < kFloats; ++i)
-      std::memcpy(&pattern[(length + i) * sizeof(T)], &pattern[i * sizeof(T)], sizeof(T));
+    for (std::int64_t i = 0, from = 0; i < kFloats; ++i, from = from + 1 < length ? from + 1 : 0)
+      std::memcpy(&pattern[(length + i) * sizeof(T)], b + from * sizeof(T), sizeof(T));
   }
   const std::int64_t whole = length * blocks / kFloats * kFloats;
   if (whole < length * blocks) step(whole, operands, whole % length, length * blocks - whole);

@@ -13,30 +13,33 @@ HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {
 namespace {
 
-template <class From, class To>
-EXACTILE_LOOP void cast_all(const CastLoop& loop, const Elements& elements) {
+template <class From, class To, bool kDropsPayload>
+EXACTILE_LOOP void cast_all(const CastLoop& /*loop*/, const Elements& elements) {
   // These loops only wait for memory, which Zen 4 streams a tenth faster in vectors of 256 bits than of 512.
   using Widest = std::conditional_t<sizeof(From) >= sizeof(To), From, To>;
   using Wide = hn::CappedTag<Widest, 32 / sizeof(Widest)>;
   const hn::Rebind<From, Wide> from;
   const hn::Rebind<To, Wide> to;
   const DefaultFloatMode mode;
-  const bool drops_payload = !loop.recipe.keeps_payload;
   const auto* in = reinterpret_cast<const From*>(elements.in);
   auto* out = reinterpret_cast<To*>(elements.out);
 #pragma GCC unroll 4
   for (std::size_t i = 0, count = elements.count; i < count; i += hn::Lanes(from)) {
     auto value = hn::LoadU(from, in + i);
-    if constexpr (std::is_floating_point_v<From>) {
-      if (drops_payload)
-        value = hn::IfThenElse(hn::Eq(value, value), value, hn::CopySign(hn::Set(from, NAN), value));
-    }
+    if constexpr (kDropsPayload)
+      value = hn::IfThenElse(hn::Eq(value, value), value, hn::CopySign(hn::Set(from, NAN), value));
     if constexpr (sizeof(From) > sizeof(To)) {
       hn::StoreU(hn::DemoteTo(to, value), to, out + i);
     } else {
       hn::StoreU(hn::PromoteTo(to, value), to, out + i);
     }
   }
+}
+
+template <class From, class To>
+CastLoop::Function cast_all_for(const Policy& policy) {
+  return policy.nan_bits == NanBits::quiet ? cast_all<From, To, std::is_floating_point_v<From>>
+                                           : cast_all<From, To, false>;
 }
 
 CastLoop choose_instruction_loop(const Cast& cast) {
@@ -49,12 +52,12 @@ CastLoop choose_instruction_loop(const Cast& cast) {
   };
   CastLoop::Function run = nullptr;
   // Below AVX2, Highway 1.0.3 emulates float16 and mis-rounds it.
-  if (kAvx2OrLater && goes("float32", "float16")) run = cast_all<float, hwy::float16_t>;
-  if (kAvx2OrLater && goes("float16", "float32")) run = cast_all<hwy::float16_t, float>;
-  if (goes("bfloat16", "float32")) run = cast_all<hwy::bfloat16_t, float>;
-  if (goes("float32", "float64")) run = cast_all<float, double>;
-  if (goes("float64", "float32")) run = cast_all<double, float>;
-  return run == nullptr ? CastLoop{} : CastLoop{run, "instruction", make_recipe(cast, 32)};
+  if (kAvx2OrLater && goes("float32", "float16")) run = cast_all_for<float, hwy::float16_t>(cast.policy);
+  if (kAvx2OrLater && goes("float16", "float32")) run = cast_all_for<hwy::float16_t, float>(cast.policy);
+  if (goes("bfloat16", "float32")) run = cast_all_for<hwy::bfloat16_t, float>(cast.policy);
+  if (goes("float32", "float64")) run = cast_all_for<float, double>(cast.policy);
+  if (goes("float64", "float32")) run = cast_all_for<double, float>(cast.policy);
+  return {run, "instruction"};
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ auto constant(double value) {
   return hn::Set(hn::ScalableTag<Float>{}, static_cast<Float>(value));
 }
 
-/// Saturates or wraps. `Value` is the source's own type, or for one under 8 bits the byte with its sign.
-template <class Value, class Out>
+/// Saturates or wraps. `Value` is the source's own type, or if `kIsPartial` the byte with its sign.
+template <class Value, class Out, bool kIsPartial>
 EXACTILE_LOOP void resize_integers(const CastLoop& loop, const Elements& elements) {
   using In = hwy::MakeUnsigned<Value>;
   using Lane = std::conditional_t<sizeof(In) >= sizeof(Out), In, Out>;
@@ -38,15 +38,15 @@ EXACTILE_LOOP void resize_integers(const CastLoop& loop, const Elements& element
   const V highest = to.wraps ? from.magnitude_mask : std::min(from.magnitude_mask, to.largest_rank[0]);
   const auto resized = [=, in = elements.in, mask = V(from.mask), sign = V(from.sign)](std::size_t i) {
     V value = load<Lane, In>(in + i * sizeof(In));
-    if constexpr (sizeof(In) == 1) value = value & mask;
-    if constexpr (std::is_signed_v<Value> && (sizeof(In) == 1 || sizeof(In) < sizeof(Lane)))
+    if constexpr (kIsPartial) value = value & mask;
+    if constexpr (std::is_signed_v<Value> && (kIsPartial || sizeof(In) < sizeof(Lane)))
       value = (value ^ sign) - sign;
     auto number = value.template as<Number>();
     if constexpr (std::is_signed_v<Value>) number = hn::Max(number, lowest.template as<Number>());
     if constexpr (sizeof(In) == sizeof(Lane)) number = hn::Min(number, highest.template as<Number>());
     return V::from_bits(number);
   };
-  store_each<In, Out>(elements, resized, to.mask);
+  store_each<In, Out, 4>(elements, resized, to.mask);
 }
 
 /// (`bits` - `bias`) · 2^`exponent`, for bits that fit the mantissa: they are written into that of a power of
@@ -174,7 +174,12 @@ CastLoop::Function choose_function(const Cast& cast) {
   if (from.is_integer() && to.is_integer()) {
     return with_storage_type(from.bytes(), [&]<class In>(In) {
       return with_storage_type(cast.to.bytes(), [&]<class Out>(Out) {
-        return cast.from.is_signed ? &resize_integers<hwy::MakeSigned<In>, Out> : &resize_integers<In, Out>;
+        using Signed = hwy::MakeSigned<In>;
+        constexpr bool kMayBePartial = sizeof(In) == 1;
+        if (cast.from.bits < 8)
+          return cast.from.is_signed ? &resize_integers<Signed, Out, kMayBePartial>
+                                     : &resize_integers<In, Out, kMayBePartial>;
+        return cast.from.is_signed ? &resize_integers<Signed, Out, false> : &resize_integers<In, Out, false>;
       });
     });
   }

@@ -6,7 +6,7 @@
 #define EXACTILE_MEMORY_INL
 #endif
 
-#include "core/codes.hpp"
+#include "optimized/simd/cast_loop.hpp"
 #include "optimized/simd/packs-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -68,16 +68,21 @@ Lanes<Out> packed(const Vector& vector, std::size_t first = 0) {
 }
 
 /// Stores the low bits of `vector(index)` for each vector's worth of elements. Bytes keep only their `mask`.
-template <class In, class Out, class Vector>
+/// A short loop gains from taking up to `kAtOnce` vectors a turn.
+template <class In, class Out, std::size_t kAtOnce = 1, class Vector>
 void store_each(const Elements& elements, Vector vector, Code mask = ~Code{0}) {
   constexpr std::size_t kCount = decltype(vector(0))::kCount;
-  constexpr std::size_t kStep = Lanes<Out>::kCount;
+  constexpr std::size_t kStep = std::min(kAtOnce * Lanes<Out>::kCount, kCastBlock);
   const auto [in, out, count, random] = elements;
   const bool backwards = sizeof(In) == sizeof(Out) && is_better_backwards(in, out);
-  for (std::size_t i = backwards ? count - kStep : 0, step = backwards ? -kStep : kStep; i < count;
-       i += step) {
-    const Lanes<Out> codes = packed<Out>([&](std::size_t k) { return vector(i + k * kCount); });
-    store<Out>(sizeof(Out) == 1 ? codes & mask : codes, out + i * sizeof(Out));
+  for (std::size_t first = backwards ? count - kStep : 0, step = backwards ? -kStep : kStep; first < count;
+       first += step) {
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < kStep; part += Lanes<Out>::kCount) {
+      const std::size_t i = first + (backwards ? kStep - Lanes<Out>::kCount - part : part);
+      const Lanes<Out> codes = packed<Out>([&](std::size_t k) { return vector(i + k * kCount); });
+      store<Out>(sizeof(Out) == 1 ? codes & mask : codes, out + i * sizeof(Out));
+    }
   }
 }
 

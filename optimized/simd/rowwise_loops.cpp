@@ -30,10 +30,14 @@ void store_codes(Bits codes, std::byte* row, std::int64_t column, std::int64_t c
 template <bool kNibbles>
 Bits load_codes(const std::byte* row, std::int64_t column, std::int64_t count) {
   if constexpr (kNibbles) {
-    const auto bytes = hn::PromoteTo(hn::Rebind<std::uint32_t, Pairs::Tag>{},
-                                     load_some(NibbleTag{}, row + column / 2, count / 2));
-    const Pairs pairs = hn::PromoteTo(Pairs::Tag{}, bytes);
-    return Bits((pairs | pairs << 28).as<std::uint32_t>()) & 15;
+    // Every block gets all the bytes, and each lane picks its own.
+    std::uint64_t bytes = 0;
+    count == kFloats ? std::memcpy(&bytes, row + column / 2, kFloats / 2)
+                     : std::memcpy(&bytes, row + column / 2, count / 2);
+    const Bits lane = hn::Iota(Bits::Tag{}, 0);
+    const Bits own = hn::TableLookupBytes(kFloats > 8 ? Pairs(bytes).as<std::uint32_t>() : Bits(bytes).raw,
+                                          (lane >> 1).raw);
+    return own >> ((lane & 1) << 2) & 15;
   } else {
     return hn::PromoteTo(Bits::Tag{}, load_some(CodeTag{}, row + column, count));
   }
@@ -192,8 +196,8 @@ EXACTILE_LOOP void dequantize_rows(const Dequantize& op, std::byte* out) {
 
 template <bool kNibbles>
 void dequantize_as(const Dequantize& op, std::byte* out) {
-  // A code times a half is exact, so fusing would change nothing.
-  if (has_half_scale(op.layout)) return dequantize_rows<kNibbles, Half, false>(op, out);
+  // A code times a half is exact, so fusing changes nothing.
+  if (has_half_scale(op.layout)) return dequantize_rows<kNibbles, Half, HWY_NATIVE_FMA>(op, out);
   op.fused ? dequantize_rows<kNibbles, float, true>(op, out)
            : dequantize_rows<kNibbles, float, false>(op, out);
 }

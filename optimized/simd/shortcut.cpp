@@ -100,14 +100,14 @@ Function to_integer(const Format& from) {
   }
   if (is(from, "float32")) return take_shortcut<ReadFloats<float>, Writer>;
   if constexpr (sizeof(Stored) < 8) {
-    if (is(from, "float64")) return take_shortcut<ReadDoubles<false>, Writer>;
+    if (is(from, "float64")) return take_shortcut<ReadDoubles<>, Writer>;
   }
   return from.bits == 16 ? from_short_float<Writer>(from) : from_byte_float<Writer>(from);
 }
 
 Function to_half(const Format& from, const Format& to) {
   if (from.is_integer()) return from_integer<WriteHalves>(from);
-  if (is(from, "float64")) return take_shortcut<ReadDoubles<true>, WriteHalves>;
+  if (is(from, "float64")) return take_shortcut<ReadDoubles<kBitsUnderOddFloat>, WriteHalves>;
   if (is(from, "float8_e5m2")) return take_shortcut<ReadTopBytes, WriteAsIs<Half>>;
   const bool is_all_normal =
       from.min_exponent() - 3 >= to.min_exponent() && from.max_exponent() <= to.max_exponent();
@@ -119,7 +119,7 @@ Function to_half(const Format& from, const Format& to) {
 Function to_bfloat(const Format& from) {
   using Writer = WriteBfloats<false>;
   if (from.is_integer()) return from_integer<Writer, WriteBfloats<true>>(from);
-  if (is(from, "float64")) return take_shortcut<ReadDoubles<true>, Writer>;
+  if (is(from, "float64")) return take_shortcut<ReadDoubles<kBitsUnderOddBfloat>, Writer>;
   if (is(from, "float32")) return take_shortcut<ReadFloats<float>, Writer>;
   if (is(from, "float16")) return take_shortcut<ReadFloats<hwy::float16_t>, Writer>;
   return from_byte_float<WriteBfloats<true>>(from);
@@ -127,7 +127,7 @@ Function to_bfloat(const Format& from) {
 
 Function to_exponent(const Format& from) {
   if (from.is_integer()) return from_integer<WriteExponents>(from);
-  if (is(from, "float64")) return take_shortcut<ReadDoubles<true>, WriteExponents>;
+  if (is(from, "float64")) return take_shortcut<ReadDoubles<kBitsUnderOddFloat>, WriteExponents>;
   if (is(from, "float32")) return take_shortcut<ReadFloats<float>, WriteExponents>;
   return from_short_float<WriteExponents>(from);
 }
@@ -142,11 +142,18 @@ Function choose_shortcut(const Cast& cast) {
   if (is(to, "float16")) return to_half(from, to);
   if (is(to, "bfloat16")) return to_bfloat(from);
   if (is(to, "float8_e8m0fnu")) return to_exponent(from);
-  if (is(to, "float64"))
+  // Where the source is as wide as the target, or int32, the loop is as short.
+  if (from.is_integer() && (from.bits == 32 || from.bits == to.bits)) return nullptr;
+  if (is(to, "float64")) {
+    if (from.is_integer())
+      return with_integer_reader<31>(
+          from, []<class Reader>(std::type_identity<Reader>) { return take_shortcut<Reader, WriteDoubles>; });
     return from.bits == 16 ? from_short_float<WriteDoubles>(from) : from_byte_float<WriteDoubles>(from);
+  }
   if (!is(to, "float32")) return nullptr;
-  return from.is_integer() && from.bits == 64 ? take_shortcut<ReadRoundedQuads, WriteAsIs<float>>
-                                              : from_byte_float<WriteAsIs<float>>(from);
+  if (!from.is_integer()) return from_byte_float<WriteAsIs<float>>(from);
+  return from.bits == 64 ? take_shortcut<ReadRoundedQuads, WriteAsIs<float>>
+                         : from_integer<WriteAsIs<float>>(from);
 }
 
 #else

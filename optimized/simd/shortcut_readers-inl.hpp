@@ -31,24 +31,34 @@ using Quads = Lanes<std::uint64_t>;
 using DoubleTag = hn::ScalableTag<double>;
 using DoublePair = std::array<hn::Vec<DoubleTag>, 2>;
 
-/// Float64 as it is; or, if `kToOdd`, as a float32 that rounds to 16 bits or fewer as the input does.
-template <bool kToOdd>
+/// Float64 as it is; or, after `to_odd` with these places, as float32.
+template <int kOddPlaces = 0>
 struct ReadDoubles {
   using Stored = double;
   explicit ReadDoubles(const Recipe& /*recipe*/) {}
   static bool doubts() { return false; }
 
   auto operator()(const std::byte* in) const {
-    const auto bits = [=](int k) { return load<std::uint64_t, std::uint64_t>(in + k * Bytes8::kCount); };
-    const auto to_float = [&](int k) {
-      return hn::DemoteTo(hn::Half<FloatTag>{}, to_odd(bits(k), kBitsUnderOddFloat).template as<double>());
+    const auto at = [=](int k) {
+      return odd(load<std::uint64_t, std::uint64_t>(in + k * Bytes8::kCount)).template as<double>();
     };
     return array_of<4>([&](int k) {
-      if constexpr (kToOdd)
-        return hn::Combine(FloatTag{}, to_float(2 * k + 1), to_float(2 * k));
+      const hn::Half<FloatTag> part;
+      if constexpr (kOddPlaces == 0)
+        return DoublePair{at(2 * k), at(2 * k + 1)};
       else
-        return DoublePair{bits(2 * k).template as<double>(), bits(2 * k + 1).template as<double>()};
+        return hn::Combine(FloatTag{}, hn::DemoteTo(part, at(2 * k + 1)), hn::DemoteTo(part, at(2 * k)));
     });
+  }
+
+ private:
+  static Quads odd(Quads bits) {
+    if constexpr (kOddPlaces == 31) {
+      // The low half becomes its top bit or zero, in two instructions.
+      const auto flag = hn::Min(bits.as<std::uint32_t>(), Quads(0xFFFFFFFF00000001).as<std::uint32_t>());
+      return Quads::from_bits(hn::Shl(flag, Quads(31).as<std::uint32_t>()));
+    }
+    return kOddPlaces == 0 ? bits : to_odd(bits, kOddPlaces);
   }
 };
 

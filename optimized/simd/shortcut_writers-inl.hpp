@@ -38,18 +38,26 @@ class WriteDoubles {
   explicit WriteDoubles(const Recipe& /*recipe*/) {}
   bool doubts() const { return any(less(Bits(0x7F800000), highest_)); }
 
-  void operator()(const Four<Floats>& x, std::byte* out) {
-    const hn::Half<FloatTag> part;
+  /// From float32 or int32.
+  template <class Vector>
+  void operator()(const Four<Vector>& x, std::byte* out) {
     auto* to = reinterpret_cast<double*>(out);
 #pragma GCC unroll 4
     for (int k = 0; k < 4; ++k, to += kFloats) {
-      highest_ = most(highest_, Bits::from_bits(hn::Abs(x[k])));
-      hn::StoreU(hn::PromoteTo(DoubleTag{}, hn::LowerHalf(part, x[k])), DoubleTag{}, to);
-      hn::StoreU(hn::PromoteTo(DoubleTag{}, hn::UpperHalf(part, x[k])), DoubleTag{}, to + kFloats / 2);
+      const auto both = watched(x[k]);
+      const hn::Half<hn::DFromV<std::remove_const_t<decltype(both)>>> part;
+      hn::StoreU(hn::PromoteTo(DoubleTag{}, hn::LowerHalf(part, both)), DoubleTag{}, to);
+      hn::StoreU(hn::PromoteTo(DoubleTag{}, hn::UpperHalf(part, both)), DoubleTag{}, to + kFloats / 2);
     }
   }
 
  private:
+  static hn::Vec<hn::ScalableTag<std::int32_t>> watched(Bits whole) { return whole.as_signed(); }
+  Floats watched(Floats x) {
+    highest_ = most(highest_, Bits::from_bits(hn::Abs(x)));
+    return x;
+  }
+
   Bits highest_ = 0;
 };
 
