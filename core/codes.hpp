@@ -42,12 +42,6 @@ inline Bytes pack_codes(std::span<const Code> codes, int bytes) {
   return packed;
 }
 
-inline std::vector<Code> unpack_codes(std::span<const std::byte> packed, int bytes) {
-  std::vector<Code> codes(packed.size() / bytes);
-  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = load_code(packed.data(), i, bytes);
-  return codes;
-}
-
 /// Elements to convert. `random` has one value an element for stochastic rounding, and is otherwise null.
 struct Elements {
   const std::byte* in;

@@ -66,13 +66,6 @@ bool is_alias(const Format& format, std::string_view name) {
   return format.name.starts_with("float") && same_name(name, fmt::format("f{}", format.bits));
 }
 
-/// floor(log2) of the smallest positive value.
-int least_exponent(const Format& format) {
-  if (format.is_integer()) return 0;
-  return format.family == Family::hifloat8 ? kHiFloat8MinExponent
-                                           : format.min_exponent() - format.mantissa_bits;
-}
-
 /// The largest magnitude over 2^max_exponent, with the binary point after the top bit.
 Code largest_significand(const Format& format) {
   if (format.is_integer() && !format.is_signed) return format.mask() << (64 - format.bits);
@@ -134,7 +127,7 @@ bool holds_exactly(const Format& from, const Format& to) {
       ((to.is_integer() && to.is_signed) || largest_significand(from) > largest_significand(to))) {
     return false;
   }
-  for (int exponent = least_exponent(from); exponent <= top; ++exponent) {
+  for (int exponent = finest_spacing(from); exponent <= top; ++exponent) {
     // A signed integer's top binade holds only its most negative value, a power of two.
     const bool lone_power = exponent == top && from.is_integer() && from.is_signed;
     if (to.spacing(exponent) > (lone_power ? exponent : from.spacing(exponent))) return false;
@@ -152,11 +145,6 @@ Format with_quarter_scale(const Format& format, int scale) {
 Format unpack_quarter_metadata(std::uint8_t metadata) {
   const int scale = (metadata & 0x1F) - (metadata & 0x20);
   return find_format((metadata & 0x80) != 0 ? "quarter_f143" : "quarter_f152").scaled(scale);
-}
-
-std::uint8_t pack_quarter_metadata(const Format& quarter) {
-  const int scale = with_quarter_scale(quarter, quarter.scale).scale;
-  return static_cast<std::uint8_t>((quarter.mantissa_bits == 3 ? 0x80 : 0) | (scale & 0x3F));
 }
 
 }  // namespace exactile

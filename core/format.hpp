@@ -81,6 +81,9 @@ struct Format {
   std::string hex(Code code) const;
 };
 
+/// log2 of the format's smallest positive value.
+inline int finest_spacing(const Format& format) { return format.spacing(-8192); }
+
 /// HiFloat8 trades mantissa bits for range as the exponent leaves zero; below 2^-15 it has none.
 constexpr int hifloat8_mantissa_bits(int exponent) {
   const int distance = exponent < 0 ? -exponent : exponent;
@@ -106,6 +109,5 @@ Format with_quarter_scale(const Format& format, int scale);
 
 /// Graphcore's metadata byte: bit 7 is set for F143, bit 6 is ignored, bits 5..0 are the signed scale.
 Format unpack_quarter_metadata(std::uint8_t metadata);
-std::uint8_t pack_quarter_metadata(const Format& quarter);
 
 }  // namespace exactile

@@ -29,8 +29,11 @@ TEST(QuarterMetadata, HasTheFormatInBit7AndASignedScale) {
   EXPECT_EQ(unpack_quarter_metadata(0x3F).label(), "quarter_f152@-1");
   EXPECT_EQ(unpack_quarter_metadata(0xE0).label(), "quarter_f143@-32");
   EXPECT_EQ(unpack_quarter_metadata(0x1F).label(), "quarter_f152@31");
-  for (int byte = 0; byte < 256; ++byte)
-    EXPECT_EQ(pack_quarter_metadata(unpack_quarter_metadata(byte)), byte & ~0x40);
+  for (int byte = 0; byte < 256; ++byte) {
+    const Format format = unpack_quarter_metadata(byte);
+    EXPECT_EQ(format.name, byte >= 0x80 ? "quarter_f143" : "quarter_f152");
+    EXPECT_EQ(format.scale, (byte + 32) % 64 - 32);
+  }
 }
 
 TEST(Conversions, RefuseAModeThatDoesNotApply) {

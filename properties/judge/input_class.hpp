@@ -45,9 +45,6 @@ inline bool is_nearest(Rounding rounding) {
   return rounding == Rounding::nearest_even || rounding == Rounding::nearest_away;
 }
 
-/// log2 of the format's smallest positive value.
-inline int finest_spacing(const Format& format) { return format.spacing(-8192); }
-
 /// "0x3f818000  1.01171875"
 std::string show_code(const Format& format, Code code);
 

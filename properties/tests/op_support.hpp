@@ -17,7 +17,9 @@ inline Tensor floats_of(const Shape& shape, std::initializer_list<float> values)
 }
 
 inline std::vector<Code> codes_of(const Tensor& tensor) {
-  return unpack_codes(tensor.bytes, tensor.format.bytes());
+  std::vector<Code> codes(tensor.size());
+  for (std::int64_t i = 0; i < tensor.size(); ++i) codes[i] = tensor.at(i);
+  return codes;
 }
 
 /// The reference's results, once the other two engines have given the same.
