@@ -26,14 +26,16 @@ int checked(long result) {
   return static_cast<int>(result);
 }
 
-/// False at the deadline.
-bool await(std::span<pollfd> descriptors, Deadline deadline) {
+/// False at the deadline, or once it is cancelled.
+bool await(std::span<pollfd> descriptors, Deadline deadline, const std::function<bool()>& is_cancelled = {}) {
+  const double longest_poll = is_cancelled ? 0.25 : 1e3;
   for (;;) {
     const Seconds left = deadline - std::chrono::steady_clock::now();
     if (left.count() <= 0) return false;
     if (poll(descriptors.data(), descriptors.size(),
-             static_cast<int>(std::ceil(1e3 * std::min(left.count(), 1e3)))) > 0)
+             static_cast<int>(std::ceil(1e3 * std::min(left.count(), longest_poll)))) > 0)
       return true;
+    if (is_cancelled && is_cancelled()) return false;
   }
 }
 
@@ -92,7 +94,8 @@ void ChildProcess::read_errors() {
 }
 
 std::optional<std::size_t> ChildProcess::exchange(std::span<const std::byte> input, bool then_close,
-                                                  std::span<std::byte> output, Deadline deadline) {
+                                                  std::span<std::byte> output, Deadline deadline,
+                                                  const std::function<bool()>& is_cancelled) {
   std::size_t received = 0;
   while (received < output.size()) {
     if (!input.empty())
@@ -100,7 +103,7 @@ std::optional<std::size_t> ChildProcess::exchange(std::span<const std::byte> inp
     if (input.empty() && then_close) input_.reset();
     std::array<pollfd, 3> ready = {
         {{output_, POLLIN}, {errors_, POLLIN}, {input.empty() ? -1 : int{input_}, POLLOUT}}};
-    if (!await(ready, deadline)) return std::nullopt;
+    if (!await(ready, deadline, is_cancelled)) return std::nullopt;
     if (ready[1].revents != 0) read_errors();
     if (ready[0].revents == 0) continue;
     const ssize_t count = read(output_, &output[received], output.size() - received);

@@ -25,9 +25,10 @@ class ChildProcess {
   ~ChildProcess();
 
   /// Writes `input` and reads meanwhile, until `output` is full or the child closes it. Returns how many
-  /// bytes came, or nothing at the deadline.
+  /// bytes came, or nothing at the deadline or once `is_cancelled` says so.
   std::optional<std::size_t> exchange(std::span<const std::byte> input, bool then_close,
-                                      std::span<std::byte> output, Deadline deadline);
+                                      std::span<std::byte> output, Deadline deadline,
+                                      const std::function<bool()>& is_cancelled = {});
 
   struct Ending {
     int signal = 0;

@@ -48,13 +48,10 @@ Json IsolatedService::ask(const Json& request, double timeout, const std::functi
   const Deadline deadline = after(Seconds(timeout));
   const Message question = framed(request);
   std::uint64_t length = 0;
-  std::optional<std::size_t> received;
-  for (auto unsent = std::as_bytes(std::span(question));
-       !received && std::chrono::steady_clock::now() < deadline; unsent = {}) {
-    if (unsent.empty() && is_cancelled && is_cancelled()) return {};
-    received = child->exchange(unsent, false, std::as_writable_bytes(std::span(&length, 1)),
-                               std::min(deadline, after(Seconds(0.25))));
-  }
+  const std::optional<std::size_t> received =
+      child->exchange(std::as_bytes(std::span(question)), false,
+                      std::as_writable_bytes(std::span(&length, 1)), deadline, is_cancelled);
+  if (!received && is_cancelled && is_cancelled()) return {};
   Message answer(length);
   if (received == sizeof length && child->exchange({}, false, std::as_writable_bytes(std::span(answer)),
                                                    after(Seconds(timeout))) == length) {

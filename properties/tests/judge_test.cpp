@@ -1,9 +1,14 @@
 #include "properties/judge/judge.hpp"
 
+#include <unistd.h>
+
+#include <csignal>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "core/tests/support.hpp"
 #include "optimized/converter.hpp"
+#include "properties/judge/isolated.hpp"
 #include "properties/judge/replay_file.hpp"
 #include "properties/judge/stimulus.hpp"
 #include "properties/tests/faulty_converters.hpp"
@@ -139,6 +144,19 @@ TEST(Judge, ThreadedSweepFindsOneWrongInputAmongAll) {
   ASSERT_EQ(causes_of(result), Causes{"unexplained"});
   EXPECT_EQ(result.findings[0].count, 1);
   EXPECT_EQ(result.findings[0].ranges, (std::vector<InputRange>{{"0x40490fdb", "0x40490fdb"}}));
+}
+
+TEST(IsolatedService, SendsAllOfALongRequestToAChildThatStalls) {
+  IsolatedService service(
+      [](const nlohmann::json& request) { return request.is_null() ? nlohmann::json(getpid()) : request; });
+  const pid_t child = service.ask({}, 60);
+  ASSERT_EQ(kill(child, SIGSTOP), 0);
+  const std::jthread resume([=] {
+    std::this_thread::sleep_for(Seconds(0.6));
+    kill(child, SIGCONT);
+  });
+  const nlohmann::json request = std::string(1 << 20, 'x');
+  EXPECT_TRUE(service.ask(request, 20, [] { return false; }) == request);
 }
 
 TEST(Judge, CountsEveryWrongInputOfATable) {
