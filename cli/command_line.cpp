@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 #include "cli/arguments.hpp"
 #include "core/error.hpp"
@@ -91,7 +92,18 @@ void add_seed(CLI::App& command, Arguments& a, const char* help) {
   command.add_option("--seed", a.seed, help)->check(CLI::NonNegativeNumber);
 }
 
+/// An empty value would read as an option left out: with `--command "$UNSET"`, our own kernel would pass.
+void refuse_empty_words(std::span<char*> words) {
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const std::string_view before = words[i - 1];
+    require(!word.empty() || before == "--label", "the argument after '{}' is empty", before);
+    require(!word.starts_with("--") || word.find('=') != word.size() - 1, "{} has no value", word);
+  }
+}
+
 int run(int argc, char** argv) {
+  refuse_empty_words({argv, argv + argc});
   Arguments a{.command_line = shell_command({argv, argv + argc})};
   CLI::App app(
       "Exactile checks low-precision accelerator code: every bit for every input, every tiling for every "

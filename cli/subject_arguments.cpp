@@ -12,7 +12,11 @@ namespace exactile::cli {
 std::optional<Program> program_of(const Arguments& arguments) {
   require(arguments.library.empty() == arguments.symbol.empty(), "--library and --symbol go together");
   require(arguments.library.empty() || arguments.command.empty(), "give --library or --command, not both");
-  if (arguments.library.empty() && arguments.command.empty()) return std::nullopt;
+  const bool has_program = !arguments.library.empty() || !arguments.command.empty();
+  require((has_program && arguments.conversion.any_given()) ||
+              (!arguments.random_argument && arguments.layout.packing.empty()),
+          "--packing and --random-argument need a conversion, and --library or --command");
+  if (!has_program) return std::nullopt;
   // A name that is no file here, such as libm.so.6, is left to the loader's own search.
   const bool is_path =
       std::filesystem::exists(arguments.library) || arguments.library.find('/') != std::string::npos;

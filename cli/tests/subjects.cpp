@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <random>
@@ -104,9 +105,44 @@ void unpacks_low_first(const std::uint8_t* in, std::int8_t* out, std::size_t cou
     out[i] = static_cast<std::int8_t>(((in[i / 2] >> i % 2 * 4 & 15) ^ 8) - 8);
 }
 
+void unpacks_and_clears_its_input(std::uint8_t* in, std::int8_t* out, std::size_t count) {
+  unpacks_low_first(in, out, count);
+  std::fill_n(in, count / 2, 0);
+}
+
+void packs_low_first(const std::int8_t* in, Out* out, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const int code = std::clamp<int>(in[i], -8, 7) & 15;
+    out[i / 2] = i % 2 == 0 ? code : out[i / 2] | code << 4;
+  }
+}
+
+void packs_and_writes_before(const std::int8_t* in, Out* out, std::size_t count) {
+  packs_low_first(in, out, count);
+  out[-1] = 0;
+}
+
+void truncates_to_int2(const float* in, Out* out, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i)
+    out[i] = std::isnan(in[i]) ? 0 : static_cast<int>(std::clamp(in[i], -2.0F, 1.0F)) & 3;
+}
+
 void stochastic(In* in, std::uint16_t* out, std::size_t count) {
   static std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed): tests are seeded
   for (std::size_t i = 0; i < count; ++i) out[i] = add_noise(in[i], generator());
+}
+
+/// Only the statistical test has inputs enough to meet these low bits.
+void stochastic_with_a_rare_fault(In* in, std::uint16_t* out, std::size_t count) {
+  stochastic(in, out, count);
+  for (std::size_t i = 0; i < count; ++i) out[i] ^= (in[i] & 0xFFFF) == 0x1234 ? 0x8000 : 0;
+}
+
+/// NaN gives zero, and the last of 13 elements has the wrong sign.
+void stochastic_with_two_faults(In* in, std::uint16_t* out, std::size_t count) {
+  stochastic(in, out, count);
+  std::replace(out, out + count, 0x7FC0, 0);
+  if (count == 13) out[12] ^= 0x8000;
 }
 
 void stochastic_with_our_bits(In* in, std::uint16_t* out, std::size_t count, In* random) {

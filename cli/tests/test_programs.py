@@ -70,6 +70,19 @@ class Libraries(ProgramTest):
     def test_packed_codes(self):
         self.check("unpacks_low_first", "--from int4 --to int8 --packing low-first")
         self.check("unpacks_low_first", "--from int4 --to int8 --packing high-first", status=1)
+        self.check("packs_low_first", "--from int8 --to int4 --packing low-first")
+
+    def test_packed_buffers_are_watched_too(self):
+        for symbol, pair in (
+            ("unpacks_and_clears_its_input", "int4 --to int8"),
+            ("packs_and_writes_before", "int8 --to int4"),
+        ):
+            self.check(symbol, f"--from {pair} --packing low-first", status=1)
+            self.assertEqual(self.causes(), {"out-of-bounds"})
+
+    def test_a_wrong_code_of_two_bits_is_not_called_unwritten(self):
+        self.check("truncates_to_int2", "--from float32 --to int2", status=1)
+        self.assertEqual(self.causes(), {"truncation"})
 
     def test_ops(self):
         self.check("op_overruns", "decompress_int4", status=1)
@@ -88,6 +101,15 @@ class Libraries(ProgramTest):
         self.refused(f"check {E4M3} --library mine.so --symbol sound --tolerance quotient", "ops that divide")
         self.refused("check decompress_int4 profile=mine --library mine.so --symbol op_declines", "unknown profile")
         self.refused(f"check {E4M3} --command no-such-program", "not found")
+        self.refused(
+            "check mx_quantize --library mine.so --symbol op_declines --packing low-first", "need a conversion"
+        )
+        self.refused(f"fuzz {E4M3} --random-argument --time 1", "--library or --command")
+
+    def test_an_unset_variable_does_not_turn_the_check_on_our_own_kernel(self):
+        for words in (f"check {E4M3} --command", f"check {E4M3} --profile", "fuzz --time 1 --tiler"):
+            self.assertIn(f"'{words.split()[-1]}' is empty", self.exactile(words, "", status=2).stderr)
+        self.refused(f"check {E4M3} --command=", "--command= has no value")
 
 
 class Commands(CommandTest):
@@ -130,7 +152,16 @@ class Policy(ProgramTest):
         self.assertEqual(self.causes(), {"stochastic-bias"})
         self.exactile("replay r", status=1)
 
-    def waive(self, symbol, status, **changes):
+    def test_a_wild_result_in_the_statistical_test_is_a_finding(self):
+        result = self.check("stochastic_with_a_rare_fault", STOCHASTIC, status=1)
+        self.assertTrue(self.replay_of(result)["inputs"][0].endswith("1234"))
+        self.exactile("replay r", status=1)
+
+    def test_a_waiver_does_not_hide_the_tail_of_a_random_subject(self):
+        result = self.waive("stochastic_with_two_faults", 1, STOCHASTIC, cause='"nan-handling"')
+        self.assertEqual({finding.get("waiver") for finding in result["findings"]}, {"HW-1", None})
+
+    def waive(self, symbol, status, what=E4M3, **changes):
         fields = {
             "id": '"HW-1"',
             "reason": '"<i>saturates</i>"',
@@ -139,7 +170,7 @@ class Policy(ProgramTest):
             "cause": '"overflow"',
         } | changes
         (self.folder / "w.toml").write_text("[[waiver]]\n" + "".join(f"{k} = {v}\n" for k, v in fields.items()))
-        return self.check(symbol, f"{E4M3} --waivers w.toml", status)
+        return self.check(symbol, f"{what} --waivers w.toml", status)
 
     def test_a_waiver_covers_only_what_it_names(self):
         self.assertEqual(self.waive("saturates", 0)["status"], "waived")

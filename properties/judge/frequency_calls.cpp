@@ -1,5 +1,7 @@
 #include "properties/judge/frequency_calls.hpp"
 
+#include <algorithm>
+
 #include "core/random.hpp"
 #include "properties/judge/frequency.hpp"
 #include "properties/judge/placement.hpp"
@@ -9,7 +11,7 @@
 
 namespace exactile {
 
-std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& result) {
+std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& result, Observations& wrong) {
   constexpr std::size_t kTrials = 1 << 19;
   const Conversion& conversion = rig.conversion();
   const std::size_t length = calls_are_cheap(rig) ? kTrials / 32 : kTrials / 2;
@@ -24,7 +26,11 @@ std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& re
           expect(conversion, input, random.next() & low_bits(conversion.policy().random_bits)));
     if (const std::optional<SubjectFault> fault = rig.attempt(call))
       return shrink_call(rig, call, {fault->cause, fault->what()});
-    for (const Observation& o : call.elements) test.add(o.input, o.actual);
+    for (const Observation& o : call.elements) {
+      test.add(o.input, o.actual);
+      if (!is_right(conversion, o)) wrong.push_back(o);
+    }
+    std::ranges::stable_sort(wrong, {}, &Observation::input);
   }
   result.details["statistical test"] = test.sensitivity();
   std::optional<Finding> finding = test.finding();
@@ -44,8 +50,11 @@ Result replay_frequency(const nlohmann::json& file) {
   Rig rig(conversion, subject, saved_tolerance(file));
   Result result = begin_result(conversion, subject.name, rig.tolerance());
   result.evidence.cases = 1;
-  if (const std::optional<Finding> finding = test_frequencies(rig, file.at("seed"), result))
+  Observations wrong;
+  if (const std::optional<Finding> finding = test_frequencies(rig, file.at("seed"), result, wrong))
     result.findings = {*finding};
+  if (!wrong.empty())
+    result.findings.push_back(Diagnoser(conversion, wrong).diagnosis_of(wrong.front()).finding);
   result.conclude();
   return result;
 }

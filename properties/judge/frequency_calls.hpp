@@ -7,8 +7,8 @@
 namespace exactile {
 
 /// Runs the FrequencyTest on a subject. Returns its finding, if it has one, and notes in the result what it
-/// could have shown.
-std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& result);
+/// could have shown. `wrong` gets the results that are neither neighbour, in order of input.
+std::optional<Finding> test_frequencies(Rig& rig, std::uint64_t seed, Result& result, Observations& wrong);
 
 /// Runs a saved statistical test again.
 Result replay_frequency(const nlohmann::json& file);

@@ -31,17 +31,28 @@ class Examination {
   }
 
   void run_placements(const Observations& hard_if_all_right) {
+    if (has_hung()) return;
     if (options_.in_depth && calls_are_cheap(rig_) && is_repeatable() && !run_in_every_lane()) return;
     for (const Finding& finding :
          check_placements(rig_, all_right() ? hard_if_all_right : hard_values(conversion_, observations_))) {
-      // A random subject that is wrong now and then would seem to be wrong by position.
-      if (finding.cause != "position" || is_repeatable() || all_right()) add(finding);
+      if (finding.cause != "position" || is_repeatable() || all_right()) {
+        add(finding);
+      } else if (finding.codes) {
+        // A random subject that is wrong now and then would seem to be wrong by position, so its value
+        // counts.
+        Observation wrong = expect(conversion_, finding.codes->input);
+        wrong.expected.code = finding.codes->expected;
+        wrong.actual = finding.codes->actual;
+        observe({wrong});
+      }
     }
   }
 
   void run_frequency_test(Result& result) {
-    if (rig_.tolerance().kind != Tolerance::statistical || has_hung()) return;
-    if (const std::optional<Finding> finding = test_frequencies(rig_, options_.seed, result)) add(*finding);
+    if (rig_.tolerance().kind != Tolerance::statistical) return;
+    Observations wrong;
+    if (const auto finding = test_frequencies(rig_, options_.seed, result, wrong)) add(*finding);
+    observe(wrong);
   }
 
   /// Returns how many inputs are unspecified, or nothing if a fault stopped it early.
@@ -55,8 +66,7 @@ class Examination {
       unlisted_ = found.unlisted;
       tolerated_ = found.tolerated;
       if (unlisted_ > 0 || conversion_.needs_random_bits()) {
-        observations_.insert(observations_.end(), found.mismatches.begin(), found.mismatches.end());
-        std::ranges::stable_sort(observations_, {}, &Observation::input);
+        observe(found.mismatches);
       } else if (!found.mismatches.empty()) {
         observations_ = with_context(conversion_, found.mismatches, observations_, counted_.last);
       }
@@ -117,6 +127,12 @@ class Examination {
     if (!has_cause(findings_, finding.cause)) findings_.push_back(finding);
   }
 
+  /// `more` is in order of input.
+  void observe(const Observations& more) {
+    const auto middle = observations_.insert(observations_.end(), more.begin(), more.end());
+    std::ranges::inplace_merge(observations_, middle, {}, &Observation::input);
+  }
+
   /// Two more runs in other lanes. What most of them give is the subject's answer; the rest is position.
   bool settle_by_majority() {
     std::array<Observations, 2> others = {observations_, observations_};
@@ -135,8 +151,7 @@ class Examination {
     for (const Code input : telling_inputs(conversion_, observations_, options_.seed))
       more.push_back(expect(conversion_, input));
     if (!run_shifted(more, 0)) return false;
-    const auto middle = observations_.insert(observations_.end(), more.begin(), more.end());
-    std::ranges::inplace_merge(observations_, middle, {}, &Observation::input);
+    observe(more);
     return true;
   }
 
@@ -215,8 +230,8 @@ Result judge(const Conversion& conversion, const std::vector<Subject>& subjects,
     Examination examination(conversion, subject, stimulus, options);
     const bool complete = examination.run_stimulus();
     if (complete && (!is_part || options.shard.index == 0)) {
-      examination.run_placements(hard);
       examination.run_frequency_test(result);
+      examination.run_placements(hard);
     }
     if (const auto unspecified = complete && sweeps ? examination.run_sweep() : std::nullopt) {
       const CodeRange swept = swept_inputs(options.shard);

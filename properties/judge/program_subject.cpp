@@ -1,5 +1,7 @@
 #include "properties/judge/program_subject.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "properties/judge/rig.hpp"
 
@@ -19,7 +21,17 @@ class Side {
     const std::span<std::byte> bytes(packed_->end() - packed_bytes(format_, static_cast<std::int64_t>(count)),
                                      packed_->end());
     pack_bits({codes, count}, format_.bits, packing_, bytes.data());
+    zones_.emplace(*packed_, bytes);
+    staged_.assign(bytes.begin(), bytes.end());
     return bytes;
+  }
+
+  // The rig watches only its own buffers, so a packed copy is watched here.
+  void check_bounds(std::string_view name) const {
+    if (zones_) zones_->check(name);
+  }
+  bool has_changed(std::span<const std::byte> staged) const {
+    return packed_ && !std::ranges::equal(staged, staged_);
   }
 
   void fetch(std::span<const std::byte> staged, std::byte* codes, std::size_t count) const {
@@ -30,6 +42,8 @@ class Side {
   Format format_;
   Packing packing_;
   std::optional<GuardedMemory> packed_;
+  std::optional<RedZones> zones_;
+  Bytes staged_;
 };
 
 class Caller {
@@ -52,6 +66,8 @@ class Caller {
       library_->convert({in.data(), out.data(), elements.count, random.data()},
                         std::array<NamedBuffer, 3>{
                             {{"input", in}, {"output", out}, {"random bits", std::as_bytes(random)}}});
+      out_.check_bounds("output");
+      if (in_.has_changed(in)) throw SubjectFault("out-of-bounds", "writes to its input");
     } else if (command_) {
       const std::optional<Bytes> output = command_->run_exactly(in, out.size());
       if (!output) throw SubjectFault("crash", fmt::format("exits with status {}", Command::kDeclines));

@@ -67,6 +67,8 @@ void Rig::run(std::span<Observation> elements, Placement placement) {
   // Both flips change the exponent's top bit, so neither fill is a NaN where one is expected.
   const Code top = Code{1} << (conversion_.to().bits - 2);
   const Code first_flip = (top | 0x5555555555555555) & conversion_.to().mask();
+  // They must differ, or a value that is merely wrong would match both. With two bits, `top` does not.
+  const Code second_flip = first_flip == top ? conversion_.to().mask() : top;
   call_with_fill(elements, placed, first_flip);
   bool suspect = false;
   for_each_code(placed.out, bytes, elements, [&](Code code, Observation& o) {
@@ -75,10 +77,10 @@ void Rig::run(std::span<Observation> elements, Placement placement) {
     if (code == (o.expected.code ^ first_flip)) suspect = true;
   });
   if (!suspect) return;
-  call_with_fill(elements, placed, top);
+  call_with_fill(elements, placed, second_flip);
   for (std::size_t i = 0; i < elements.size(); ++i) {
     if (elements[i].actual == (elements[i].expected.code ^ first_flip) &&
-        load_code(placed.out, i, bytes) == (elements[i].expected.code ^ top)) {
+        load_code(placed.out, i, bytes) == (elements[i].expected.code ^ second_flip)) {
       throw SubjectFault("unwritten", fmt::format("leaves output element {} unwritten", i));
     }
   }
