@@ -46,7 +46,7 @@ Result check_conversion(const Arguments& arguments, const std::optional<Program>
                 waivers, shard_of(arguments), program.has_value()});
 }
 
-Result check_op(const Arguments& arguments, const Program& program) {
+Result check_op(const Arguments& arguments, const Program& program, const Waivers& waivers) {
   require(!arguments.words.empty(),
           "say what your code does: a conversion with --from and --to, or an op by name");
   require(!arguments.exhaustive && arguments.shard.empty(),
@@ -54,7 +54,7 @@ Result check_op(const Arguments& arguments, const Program& program) {
   const Op& op = find_op(arguments.words.front());
   return judge_op(op, program_op_subject(program),
                   {arguments.seed.value_or(1), arguments.full, Tolerance::parse(arguments.tolerance),
-                   keys_of(std::span(arguments.words).subspan(1))});
+                   keys_of(std::span(arguments.words).subspan(1)), waivers});
 }
 
 std::vector<Path> replay_files_in(const std::vector<std::string>& names) {
@@ -85,17 +85,20 @@ int check_command(const Arguments& arguments) {
   const bool is_conversion = arguments.conversion.any_given();
   require(arguments.machine.empty() || (!program && !is_conversion),
           "--machine is for the suite's simulated checks; one conversion is judged on the host");
-  require(program || (!arguments.timeout && !arguments.random_argument && arguments.layout.packing.empty()),
-          "--timeout, --packing and --random-argument need --library or --command");
+  require(program || !arguments.timeout, "--timeout needs --library or --command");
   const char* ours = is_conversion ? "Exactile's kernel" : "Built-in suite";
   Run run = begin_run(arguments, program ? program->name() : ours);
   const Waivers waivers = waivers_of(arguments);
   if (program) note_program(run, *program);
-  if (run.shard.count > 1) run.job = job_of(arguments, build_of(run));
+  if (run.shard.count > 1) {
+    // Unlike the conversion's id, the full name of a user's profile has the hash of its text.
+    const std::string profile = is_conversion ? arguments.conversion.resolve().request().profile : "";
+    run.job = job_of(arguments, build_of(run) + profile);
+  }
   if (is_conversion) {
     run.results = {check_conversion(arguments, program, waivers)};
   } else {
-    run.results = program ? std::vector{check_op(arguments, *program)}
+    run.results = program ? std::vector{check_op(arguments, *program, waivers)}
                           : run_suite(all_checks(), arguments.words, arguments, waivers);
   }
   return finish_run(arguments, std::move(run), waivers);

@@ -170,6 +170,35 @@ class Packs(CommandTest):
             self.exactile(f"verify --pack {op} --out r", status=1)
             self.exactile("replay", "r/" + self.results("r")[0]["findings"][0]["replay"], status=1)
 
+    def test_the_attributes_of_a_pack_agree_with_its_profile(self):
+        self.exactile("vectors rowwise_dequantize profile=pytorch --cases 12 --out p")
+        cases = json.loads((self.folder / "p/manifest.json").read_text())["cases"]
+        self.assertEqual({case["attributes"]["fused"] for case in cases}, {"true"})
+        for expected in (self.folder / "p").glob("*/expected-out.bin"):
+            expected.rename(expected.with_name("out.bin"))
+        self.exactile("verify --pack p")
+
+    def test_a_waiver_for_the_first_cases_does_not_cover_the_last(self):
+        self.exactile("vectors broadcast_inner operation=add data.format=float32 --cases 60 --out p")
+        (self.folder / "w.toml").write_text(
+            "[[waiver]]\nid = 'W'\nreason = 'r'\nexpires = 2999-01-01\ncheck = 'op'\ncause = 'rounding'"
+        )
+        count = 0
+        for case in sorted((self.folder / "p").glob("case-*")):
+            y = np.fromfile(case / "expected-out.bin", np.float32)
+            ordinary = np.flatnonzero((np.abs(y) > 1e-30) & (np.abs(y) < 1e30))
+            y.view(np.uint32)[ordinary] ^= 1
+            y.tofile(case / "out.bin")
+            count += ordinary.size
+            if ordinary.size:
+                last = case / "out.bin", y, ordinary[0]
+        self.exactile("verify --pack p --waivers w.toml --out r")
+        self.assertEqual([finding["count"] for finding in self.results("r")[0]["findings"]], [count])
+        file, y, index = last
+        y[index] *= -3
+        y.tofile(file)
+        self.exactile("verify --pack p --waivers w.toml", status=1)
+
     def test_an_op_on_inputs_that_we_did_not_make(self):
         data, b = np.random.default_rng(1).standard_normal((2, 4096)).astype(np.float32)
         np.save(self.folder / "data.npy", data)

@@ -98,18 +98,8 @@ std::vector<OpHypothesis> hypotheses_for(const Op& op) {
   return list;
 }
 
-/// What one element says of its own cause.
-Cause cause_at(const OpTrial& t, const Outputs& untouched, const WrongElement& wrong) {
-  const std::string& name = *wrong.output;
-  const Format& format = t.expected.at(name).format;
-  const Code expected = t.expected.at(name).at(wrong.index);
-  const Code actual = t.actual.at(name).at(wrong.index);
-  if (untouched.at(name).at(wrong.index) != expected)
-    return {"out-of-bounds", "changes elements that the op must leave alone"};
-  // Inverting 127 gives 128, so an old value that is one step off is more likely a rounding.
-  const bool is_one_step_off = steps_between(format, expected, actual) == 1U;
-  if (actual == t.before.at(name).at(wrong.index) && !is_one_step_off)
-    return {"unwritten", "leaves outputs unwritten"};
+/// The cause that the class of the expected value suggests.
+Cause cause_by_class(const Format& format, Code expected, Code actual) {
   const Code magnitude = expected & format.magnitude_mask();
   if (format.is_nan(expected)) return {"nan-handling", "gives a number where NaN is due"};
   if (!format.is_integer() && magnitude == 0 && (actual & format.magnitude_mask()) == 0)
@@ -122,9 +112,26 @@ Cause cause_at(const OpTrial& t, const Outputs& untouched, const WrongElement& w
           ? expected == format.largest_code() || (format.is_signed && expected == format.sign_bit())
           : magnitude == format.largest_code() ||
                 (format.has_infinity() && magnitude == format.infinity_code());
-  if (is_one_step_off) return {"rounding", "is one step off"};
   if (is_at_the_limit) return {"overflow", "mishandles results at or past the largest value"};
   return {"unexplained", "is wrong in a way that fits no known fault"};
+}
+
+/// What one element says of its own cause.
+Cause cause_at(const OpTrial& t, const Outputs& untouched, const WrongElement& wrong) {
+  const std::string& name = *wrong.output;
+  const Format& format = t.expected.at(name).format;
+  const Code expected = t.expected.at(name).at(wrong.index);
+  const Code actual = t.actual.at(name).at(wrong.index);
+  if (untouched.at(name).at(wrong.index) != expected)
+    return {"out-of-bounds", "changes elements that the op must leave alone"};
+  // Inverting 127 gives 128, so an old value that is one step off is more likely a rounding.
+  const bool is_one_step_off = steps_between(format, expected, actual) == 1U;
+  if (actual == t.before.at(name).at(wrong.index) && !is_one_step_off)
+    return {"unwritten", "leaves outputs unwritten"};
+  Cause by_class = cause_by_class(format, expected, actual);
+  if (is_one_step_off && (by_class.name == "overflow" || by_class.name == "unexplained"))
+    return {"rounding", "is one step off"};
+  return by_class;
 }
 
 Finding finding_at(const Cause& cause, const OpTrial& t, const WrongElement& wrong) {
@@ -157,6 +164,7 @@ std::vector<Finding> as_one(const std::vector<Finding>& findings, const Cause& c
 
 std::vector<Finding> classify_op(const Op& op, std::span<const OpTrial> trials, const Tolerance& tolerance) {
   std::vector<Finding> findings;
+  std::set<std::string> met_in_no_class;
   std::int64_t furthest_from_end = 0;
   std::int64_t longest = 0;
   for (const OpTrial& t : trials) {
@@ -169,7 +177,11 @@ std::vector<Finding> classify_op(const Op& op, std::span<const OpTrial> trials, 
       if (finding == findings.end()) finding = findings.insert(findings.end(), finding_at(cause, t, element));
       ++finding->count;
       ++finding->lanes[element.index % kLanes];
-      const std::int64_t size = t.expected.at(*element.output).size();
+      const Tensor& want = t.expected.at(*element.output);
+      const Code actual = t.actual.at(*element.output).at(element.index);
+      if (cause_by_class(want.format, want.at(element.index), actual).name == "unexplained")
+        met_in_no_class.insert(cause.name);
+      const std::int64_t size = want.size();
       furthest_from_end = std::max(furthest_from_end, size - element.index);
       longest = std::max(longest, size);
     }
@@ -193,6 +205,8 @@ std::vector<Finding> classify_op(const Op& op, std::span<const OpTrial> trials, 
   const std::uint64_t total = total_count(findings);
   std::erase_if(findings, [&](const Finding& f) {
     if (f.cause == "unexplained" || f.cause == "out-of-bounds") return false;
+    // No other cause can account for those, and a waiver for one must not cover them.
+    if (wild_count == 0 && met_in_no_class.contains(f.cause)) return false;
     return f.count < (f.cause == "unwritten" ? 1 : 4) * wild_count ||
            ((f.cause == "unwritten" || f.cause == "rounding") && 10 * f.count < total);
   });

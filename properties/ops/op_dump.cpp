@@ -46,7 +46,7 @@ std::optional<Finding> capture_error(const OpTrial& trial, const std::vector<Wro
 Result judge_op_dumps(const Op& op, const std::vector<OpDump>& dumps, const RawLayout& layout,
                       const Tolerance& tolerance) {
   Result result = begin_op_result(op, "recorded outputs", tolerance);
-  TrialSample sample;
+  TrialSample sample(/*keeps_every_failure=*/true);
   std::uint64_t tolerated = 0;
   const auto add = [&](Finding finding, const OpTrial& trial) {
     finding.witness.push_back({"case", describe(trial.c)});

@@ -21,7 +21,9 @@ class OpExamination {
         subject_(subject),
         options_(options),
         pins_(op, options.pins),
-        result_(begin_op_result(op, subject.name, options.tolerance)) {}
+        result_(begin_op_result(op, subject.name, options.tolerance)),
+        sample_(std::ranges::any_of(options.waivers,
+                                    [&](const Waiver& w) { return w.is_for(result_.id, w.cause); })) {}
 
   Result run() && {
     const std::uint64_t cases =
@@ -36,8 +38,8 @@ class OpExamination {
       if (std::optional<OpCase> c = pins_.draw(draw)) try_case(std::move(*c), draw.made());
     }
     for (const OpExample& example : op_.examples) {
-      if (options_.full && options_.pins.empty() && example.purpose == OpExample::real_size && goes_on())
-        try_case(example.make(), {});
+      if (!options_.full || example.purpose != OpExample::real_size || !goes_on()) continue;
+      if (std::optional<OpCase> c = pins_.fit(example.make())) try_case(std::move(*c), {});
     }
     const std::vector<Finding> causes = diagnose_op(op_, sample_.trials(), options_.tolerance);
     for (const Finding& finding : causes) result_.findings.push_back(shrunk_values(finding, causes));
@@ -45,15 +47,15 @@ class OpExamination {
     if (declined_ > 0)
       result_.evidence.unverified.push_back(fmt::format(
           "{} of {} cases declined by the subject: those unverified", declined_, result_.evidence.cases));
-    // A waiver may cover all that was found, and must not make the rest seem checked.
     if (!goes_on())
       result_.evidence.unverified.emplace_back(
           "it stopped once there were faults enough to diagnose: further cases unverified");
+    note_pins(result_, options_.pins);
     return finish_op_result(std::move(result_), tolerated_);
   }
 
  private:
-  bool goes_on() const { return faults_ < TrialSample::kMost && sample_.failed() < TrialSample::kMost; }
+  bool goes_on() const { return faults_ < TrialSample::kMost && !sample_.is_full(); }
   int budget() const { return subject_.calls_are_cheap ? 400 : 40; }
 
   void try_case(OpCase c, const Choices& choices) {
@@ -146,6 +148,15 @@ Result begin_op_result(const Op& op, const std::string& subject, const Tolerance
           .description = "The subject's outputs against the exact reference.",
           .evidence = {.assumptions = op.assumptions, .tolerance = tolerance.in_words()},
           .source = op.source};
+}
+
+void note_pins(Result& result, const std::map<std::string, std::string>& pins) {
+  for (const auto& [key, value] : pins) {
+    // Another profile is another requirement, not a part of this one.
+    if (!same_name(key, "profile") && !same_name(value, "any"))
+      result.evidence.unverified.push_back(
+          fmt::format("the cases were limited: all but {}={} unverified", key, value));
+  }
 }
 
 Result finish_op_result(Result result, std::uint64_t tolerated) {

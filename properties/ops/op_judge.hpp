@@ -2,6 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "core/waivers.hpp"
 #include "properties/ops/op_diagnosis.hpp"
 #include "properties/ops/op_subject.hpp"
 #include "properties/ops/pins.hpp"
@@ -13,6 +14,7 @@ struct OpJudgeOptions {
   bool full = false;  // ten times the cases, and the op's real-size examples
   Tolerance tolerance;
   std::map<std::string, std::string> pins;
+  Waivers waivers;  // with one for this op, wrong values do not stop the check early
 };
 
 /// Holds a subject to the reference on generated cases. Each finding has a shrunk case to replay.
@@ -24,6 +26,8 @@ std::optional<std::vector<Finding>> judge_op_case(const Op& op, const OpSubject&
 
 /// The result before any case. Throws an InputError if the tolerance means nothing for the op.
 Result begin_op_result(const Op& op, const std::string& subject, const Tolerance& tolerance);
+/// Adds to what is unverified the cases that these pins leave out.
+void note_pins(Result& result, const std::map<std::string, std::string>& pins);
 /// Sets the status.
 Result finish_op_result(Result result, std::uint64_t tolerated);
 

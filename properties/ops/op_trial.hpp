@@ -48,15 +48,20 @@ class TrialSample {
  public:
   static constexpr std::size_t kMost = 12;  // of those that fail, and as many of those that pass
 
+  /// A waiver may cover the first failures, and must not hide a later one of another cause.
+  explicit TrialSample(bool keeps_every_failure) : keeps_every_failure_(keeps_every_failure) {}
+
   void add(OpTrial trial, bool failed) {
-    if ((failed ? failed_ : passed_)++ < kMost)
-      trials_.insert(failed ? trials_.begin() + static_cast<std::ptrdiff_t>(failed_ - 1) : trials_.end(),
-                     std::move(trial));
+    if (failed ? is_full() : passed_ == kMost) return;
+    ++(failed ? failed_ : passed_);
+    trials_.insert(failed ? trials_.begin() + static_cast<std::ptrdiff_t>(failed_ - 1) : trials_.end(),
+                   std::move(trial));
   }
-  std::size_t failed() const { return failed_; }
+  bool is_full() const { return failed_ == kMost && !keeps_every_failure_; }
   const std::vector<OpTrial>& trials() const { return trials_; }
 
  private:
+  bool keeps_every_failure_;
   std::vector<OpTrial> trials_;  // the failed ones first
   std::size_t failed_ = 0;
   std::size_t passed_ = 0;

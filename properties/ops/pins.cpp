@@ -34,8 +34,8 @@ Pins::Pins(const Op& op, const std::map<std::string, std::string>& values) : op_
   throw InputError("no generated case of {} has all of those keys", op.name);
 }
 
-std::optional<OpCase> Pins::draw(Draw& draw) const {
-  OpCase c = op_.draw(draw).with(attributes_);
+std::optional<OpCase> Pins::fit(OpCase c) const {
+  for (const auto& [name, value] : attributes_) c.attributes[name] = value;
   for (const auto& [name, format] : formats_) {
     if ((c.tensors.contains(name) ? c.tensors.at(name).format.name : "none") != format) return std::nullopt;
   }

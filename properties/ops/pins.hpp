@@ -12,7 +12,9 @@ class Pins {
   Pins(const Op& op, const std::map<std::string, std::string>& values);
 
   /// The op's own generator, made to meet the pins; nothing if this draw cannot.
-  std::optional<OpCase> draw(Draw& draw) const;
+  std::optional<OpCase> draw(Draw& draw) const { return fit(op_.draw(draw)); }
+  /// The same for any case.
+  std::optional<OpCase> fit(OpCase c) const;
 
  private:
   const Op& op_;

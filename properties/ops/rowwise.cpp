@@ -85,7 +85,9 @@ OpCase draw_quantize(Draw& draw) {
 
 OpCase draw_dequantize(Draw& draw) {
   OpCase c{"rowwise_dequantize", {}, draw_layout_and_profile(draw)};
-  if (draw.coin()) c.attributes["fused"] = "true";
+  // Subjects and packs are told the default of whatever is left out, and PyTorch's is not the op's.
+  c.attributes["fused"] =
+      draw.coin() || c.choice<RowProfile>("profile") == RowProfile::pytorch ? "true" : "false";
   c.tensors["x"] = draw_fused_rows(draw, c.choice<RowLayout>("layout"));
   return c;
 }
@@ -166,7 +168,7 @@ template <RowLayout kLayout>
 OpCase table_to_dequantize() {
   return {"rowwise_dequantize",
           {{"x", fused_rows(kLayout, {16384, 128}, Spread::bell, 1)}},
-          {{"layout", name_of(kLayout)}, {"profile", "pytorch"}}};
+          {{"layout", name_of(kLayout)}, {"profile", "pytorch"}, {"fused", "true"}}};
 }
 
 }  // namespace

@@ -61,9 +61,7 @@ struct Terms {
 Run check(const Conversion& conversion, const nb::callable& call, const Terms& terms, bool exhaustive,
           int threads, bool few_calls, bool takes_random_bits) {
   require(threads >= 1, "threads must be at least 1");
-  require(!exhaustive || conversion.from().bits <= 16 || conversion.from().bits == 32,
-          "an exhaustive sweep takes a source of up to 16 bits or of 32, and {} has {}",
-          conversion.from().name, conversion.from().bits);
+  if (exhaustive) require_sweepable(conversion.from());
   require(!takes_random_bits || conversion.needs_random_bits(),
           "random_argument needs a conversion that rounds stochastically");
   Subject subject = function_subject(terms.name, [&](const Elements& e) {
@@ -97,9 +95,12 @@ Run check_op(const Op& op, const nb::callable& call, const Terms& terms, bool fu
     return true;
   };
   const nb::gil_scoped_release released;
-  return terms.conclude(
-      judge_op(op, {terms.name, run_case},
-               {.seed = terms.seed, .full = full, .tolerance = terms.tolerance, .pins = pins}));
+  return terms.conclude(judge_op(op, {terms.name, run_case},
+                                 {.seed = terms.seed,
+                                  .full = full,
+                                  .tolerance = terms.tolerance,
+                                  .pins = pins,
+                                  .waivers = terms.waivers}));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+import itertools
 import json
 import pickle
 import threading
@@ -13,6 +14,10 @@ E4M3 = ml_dtypes.float8_e4m3fn
 
 def truncate(x):
     return np.where(np.isnan(x), 0x7FC0, x.view(np.uint32) >> 16).astype(np.uint16)
+
+
+def is_ordinary(y):
+    return (np.abs(y) > 1e-30) & (np.abs(y) < 1e30)
 
 
 class Check(PackageTest):
@@ -102,6 +107,49 @@ class Check(PackageTest):
         self.assertEqual(report.findings[0].cause, "inexact-division")
         self.assertFalse(check_op(lambda **_: NotImplemented, "broadcast_inner"))
         self.assertRaisesRegex(InputError, "dictionary of bias, out, scale", check_op, lambda x, **_: x, "pack_int4")
+
+    def add_with_waiver(self, spoil, cause):
+        def add(data, b, **_):
+            return spoil((data.reshape(-1, b.size) + b.ravel()).ravel()).reshape(data.shape)
+
+        waivers = self.folder / "waivers.toml"
+        waivers.write_text(f"[[waiver]]\nid = 'W'\nreason = 'r'\nexpires = 2999-01-01\ncheck = 'op'\ncause = '{cause}'")
+        limits = {"operation": "add", "slices": 1, "worklist": "none", "data.format": "float32"}
+        return check_op(add, "broadcast_inner", limits, waivers=waivers)
+
+    def test_a_waived_fault_does_not_end_the_check_of_an_op(self):
+        def step_off(y):
+            return (y.view(np.uint32) ^ is_ordinary(y)).view(np.float32)
+
+        report = self.add_with_waiver(step_off, "rounding")
+        self.assertEqual((report.status, report.evidence.cases), ("waived", 400))
+        self.assertIn("all but data.format=float32 unverified", str(report))
+        calls = itertools.count()
+        self.assertFalse(self.add_with_waiver(lambda y: step_off(y) if next(calls) < 100 else y * 3, "rounding"))
+
+    def test_a_waiver_for_a_common_cause_does_not_cover_a_rare_one(self):
+        calls = itertools.count()
+
+        def spoil(y):
+            if is_ordinary(y).any() and next(calls) == 0:
+                y.view(np.uint32)[is_ordinary(y).argmax()] ^= 1
+            return np.where(np.isnan(y), np.float32(0), y)
+
+        report = self.add_with_waiver(spoil, "nan-handling")
+        self.assertEqual({(f.cause, f.waiver) for f in report.findings}, {("nan-handling", "W"), ("rounding", None)})
+        self.assertFalse(report)
+
+    def test_real_sizes_keep_to_the_limits(self):
+        for limits in ({}, {"layout": "uint8_fused"}):
+            large = set()
+
+            def decline(x, profile, layout, large=large, **_):
+                if len(x) == 16384:
+                    large.add((profile, layout))
+                return NotImplemented
+
+            check_op(decline, "rowwise_quantize", limits, full=True)
+            self.assertEqual(large, {("glow", "uint8_fused"), ("glow", limits.get("layout", "uint4_fused_fp16"))})
 
     def test_a_sweep_stays_on_this_thread_and_passes_on_exceptions(self):
         threads = set()
