@@ -83,7 +83,8 @@ int fuzz_command(const Arguments& given) {
   const double timeout =
       is_ours ? timeout_of(arguments, kOwnCaseSeconds) : kOwnCaseSeconds + 4 * timeout_of(arguments);
   Run run =
-      begin_run(arguments, is_ours ? "Fuzz campaign" : "Fuzz campaign on " + targets.front().result.subject);
+      begin_run(arguments, is_ours ? "Fuzz campaign" : "Fuzz campaign on " + targets.front().result.subject,
+                /*keeps_campaign=*/true);
   if (program) note_program(run, *program);
   run.job = job_of(arguments);
 

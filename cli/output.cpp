@@ -9,6 +9,7 @@
 #include "core/hash.hpp"
 #include "core/result_text.hpp"
 #include "optimized/simd/target.hpp"
+#include "properties/fuzz/campaign_folder.hpp"
 #include "reports/environment.hpp"
 #include "reports/reports.hpp"
 
@@ -38,8 +39,12 @@ void ProgressLine::show(double fraction, std::string_view activity) {
              std::chrono::duration<double>(now - start_).count(), activity);
 }
 
-Run begin_run(const Arguments& arguments, const std::string& default_label) {
-  if (!arguments.out.empty()) require_writable_folder(arguments.out);
+Run begin_run(const Arguments& arguments, const std::string& default_label, bool keeps_campaign) {
+  if (!arguments.out.empty()) {
+    require_writable_folder(arguments.out);
+    require(keeps_campaign || !holds_campaign(arguments.out),
+            "--out {} would replace a campaign's results; name another folder", arguments.out);
+  }
   Run run{arguments.label.empty() ? default_label : arguments.label};
   for (const std::string& pair : arguments.meta) {
     const std::size_t equals = pair.find('=');

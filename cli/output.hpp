@@ -28,7 +28,8 @@ class ProgressLine {
 };
 
 /// A run with its label, metadata and environment. Bad --meta or --out is refused here, before any work.
-Run begin_run(const Arguments& arguments, const std::string& default_label);
+/// So is a campaign's folder, whose findings are in its results.json, unless the run will carry them on.
+Run begin_run(const Arguments& arguments, const std::string& default_label, bool keeps_campaign = false);
 
 /// Prints the findings and the verdict, and returns the exit status. `folder` holds the reports, if any do.
 int print_run(const Run& run, const std::string& folder);

@@ -18,8 +18,9 @@ bool is_same_folder(const Path& a, const Path& b) {
 }
 
 Run merged_run(const Arguments& arguments) {
+  const bool is_in_place = is_same_folder(arguments.out, arguments.words.front());
   // As results.json would hold it, since a label need not be UTF-8.
-  const Run request = parse_results(results_json(begin_run(arguments, "")));
+  const Run request = parse_results(results_json(begin_run(arguments, "", is_in_place)));
   require(!arguments.out.empty() || (request.label.empty() && request.meta.empty()),
           "--label and --meta change results.json, so they need --out DIR");
   require(!is_same_folder(arguments.out, arguments.baseline), "--out {} would replace the baseline",

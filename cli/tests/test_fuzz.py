@@ -12,6 +12,13 @@ import time
 from test_support import ROOT, CommandTest
 
 E4M3 = "--from float32 --to float8_e4m3fn"
+# An op or a tiler that declines whatever has an element.
+ONLY_EMPTY = """import json, sys
+case = json.loads(sys.stdin.buffer.readline())
+if case.get("elements") or any(output["bytes"] for output in case.get("outputs", [])):
+    sys.exit(77)
+print(end="" if "op" in case else '{"cores": []}')
+"""
 
 
 class CampaignTest(CommandTest):
@@ -72,7 +79,28 @@ class Campaigns(CampaignTest):
         subprocess.run(compiler, input=source, text=True, check=True)
         self.exactile(words, status=1)
         self.assertEqual((self.causes(), self.cases()), ({"subnormals-flushed"}, 200))
+        self.assertEqual(self.results("r")[0]["evidence"]["unspecified"], 100)
         self.assertLessEqual(saved, set((self.folder / "r/failures").iterdir()))
+
+    def test_a_new_build_does_not_pass_on_the_cases_of_the_old(self):
+        words = f"fuzz {E4M3} --library mine.so --symbol sound --out r"
+        self.exactile(f"{words} --time 600 --cases 20")
+        with (self.folder / "mine.so").open("ab") as library:
+            library.write(b"rebuilt")
+        self.exactile(f"{words} --time 1e-9", status=2)
+        self.exactile(f"{words} --time 600 --cases 20")
+
+    def test_another_command_does_not_replace_its_findings(self):
+        self.exactile(f"fuzz {E4M3} --library mine.so --symbol two_faults --time 600 --cases 100 --out r", status=1)
+        self.exactile("check convert/int8/int4 --out other")
+        for words in ("replay r", "check convert/int8/int4", "report other"):
+            self.refused(f"{words} --out r", "would replace a campaign's results")
+        self.exactile("report r --label night --out r", status=1)
+
+    def test_empty_cases_alone_are_no_pass(self):
+        only_empty = shlex.join([sys.executable, "-S", "-c", ONLY_EMPTY])
+        self.exactile("fuzz broadcast_inner --time 600 --cases 40 --out op --command", only_empty, status=2)
+        self.exactile("fuzz --time 600 --cases 40 --out tiler --tiler", only_empty, status=2)
 
     def test_a_subject_that_crashes_is_not_the_end(self):
         self.exactile(
@@ -158,6 +186,12 @@ class Sweeps(CampaignTest):
             for shard in range(2):
                 self.exactile(f"{words} --waivers w.toml --shard {shard}/2 --out s{shard}")
             self.exactile("report s0 s1 --out all", status=status)
+
+    def test_shards_under_two_versions_of_a_profile_do_not_merge(self):
+        for shard, overflow in enumerate(("saturate", "ieee")):
+            (self.folder / "chip.toml").write_text(f"[[rule]]\noverflow = '{overflow}'")
+            self.exactile(f"check {E4M3} --profile chip.toml --exhaustive --shard {shard}/2 --out s{shard}")
+        self.refused("report s0 s1 --out all", "is missing")
 
     def test_shards_of_the_suite_hold_each_check_once(self):
         self.exactile("check convert/int8 --out whole")

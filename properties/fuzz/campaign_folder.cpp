@@ -52,8 +52,10 @@ void load_corpus(TargetState& target, const Json& saved, bool is_same_build) {
 
 }  // namespace
 
+bool holds_campaign(const Path& folder) { return fs::exists(folder / kCorpusFile); }
+
 CampaignFolder::CampaignFolder(Path folder, const Run& run) : folder_(std::move(folder)), run_(run) {
-  require(fs::exists(folder_ / kCorpusFile) || !fs::exists(folder_ / "results.json"),
+  require(holds_campaign(folder_) || !fs::exists(folder_ / "results.json"),
           "{} holds the results of something other than a campaign; name another folder", folder_.string());
   fs::create_directories(folder_);
   lock_ = open(folder_.c_str(), O_RDONLY | O_CLOEXEC);
@@ -89,7 +91,14 @@ CampaignState CampaignFolder::load(const std::vector<FuzzTarget>& targets, std::
         result = std::move(*old);
         earlier.erase(old);
       }
-      if (!is_same_build) retire_mended_findings(result, folder_);
+      if (!is_same_build) {
+        retire_mended_findings(result, folder_);
+        // What another build passed says nothing of this one.
+        result.evidence.unspecified = result.evidence.cases;
+        if (result.evidence.cases > 0)
+          result.details["note"] =
+              fmt::format("{} cases ran on earlier builds, and count as unspecified", result.evidence.cases);
+      }
       result.evidence.seed = seed;
       // Each shard, target and resumption has a stream of its own.
       const Corpus corpus(Features::hash_of(seed, run_.shard.index, result.id, result.evidence.cases));

@@ -41,4 +41,6 @@ class CampaignFolder {
   int lock_;
 };
 
+bool holds_campaign(const Path& folder);
+
 }  // namespace exactile

@@ -107,6 +107,7 @@ FuzzTarget op_target(const Op& op, Planner planner, const std::optional<Machine>
 FuzzTarget op_subject_target(const Op& op, const Program& program, const OpJudgeOptions& options) {
   FuzzTarget target{begin_op_result(op, program.name(), options.tolerance)};
   target.result.id.insert(0, "fuzz/");
+  note_pins(target.result, options.pins);
   // Each worker process starts its own.
   const auto subject = std::make_shared<std::optional<OpSubject>>();
   target.draw = [=, &op, pins = Pins(op, options.pins)](Draw& draw) -> FuzzCase {
@@ -116,7 +117,8 @@ FuzzTarget op_subject_target(const Op& op, const Program& program, const OpJudge
       const auto findings = c ? judge_op_case(op, subject->value(), *c, options.tolerance) : std::nullopt;
       if (!c || !findings) return {false};
       add_case(features, *c);
-      return {true, findings->empty() ? std::nullopt : std::optional(findings->front())};
+      if (!findings->empty()) return {true, findings->front()};
+      return {OpTrial{.expected = op.prepare(*c)}.has_elements()};
     };
     return {run, [=] { return c ? op_call_replay({*c}, program.origin(), options.tolerance) : ""; }};
   };

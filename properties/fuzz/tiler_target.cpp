@@ -82,7 +82,7 @@ FuzzTarget tiler_target(const Program& program, const Machine& machine, const Ti
       const TilerRun printed = run_tiler(*tiler, c);
       if (printed.finding || printed.plan.is_null()) return {printed.finding.has_value(), printed.finding};
       add_features(features, c, printed.plan);
-      return {};
+      return {element_count(c.shape) > 0};
     };
     return {run, [=] { return tiler_replay(program, c); }};
   };
