@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "reports/wording.hpp"
 
@@ -20,6 +21,16 @@ std::map<std::string, Results> by_id(const Run& run) {
 
 bool is_total(const Result& result) { return result.evidence.kind != EvidenceKind::sampled; }
 
+/// A gap reads "why: what is unverified", and only the first part has counts that may change.
+bool lies_within(std::string_view gap, std::string_view other) {
+  const auto what = [](std::string_view text) {
+    const std::size_t colon = text.find(": ");
+    return colon == std::string_view::npos ? text : text.substr(colon + 2);
+  };
+  return what(gap) == what(other) || what(other).starts_with("values unverified") ||
+         (what(other).starts_with("tie rule") && what(gap).starts_with("ties to even"));
+}
+
 /// How `after` shows less than `before`, if it does.
 std::string weakening(const Result& before, const Result& after) {
   const Evidence& was = before.evidence;
@@ -31,10 +42,8 @@ std::string weakening(const Result& before, const Result& after) {
                        is.tolerance);
   if (was.kind == EvidenceKind::exhaustive && is.kind == was.kind && is.unspecified > was.unspecified)
     return "leaves more inputs unspecified";
-  // The words of a gap may change with its counts, so only their number is compared.
   for (const std::string& gap : is.unverified) {
-    if (is.unverified.size() > was.unverified.size() && std::ranges::count(was.unverified, gap) == 0)
-      return "unverified: " + gap;
+    if (std::ranges::none_of(was.unverified, std::bind_front(lies_within, gap))) return "unverified: " + gap;
   }
   return "";
 }

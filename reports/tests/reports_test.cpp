@@ -166,6 +166,25 @@ TEST(Baseline, AnOldFaultOrGapDoesNotHideLostCoverage) {
   EXPECT_EQ(change_between({before}, {after}), "no longer covered 1");
 }
 
+TEST(Baseline, ComparesGapsByWhatTheyLeaveUnverified) {
+  const auto change = [](const char* was, const char* is) {
+    Result before = result_with(Status::pass);
+    Result after = before;
+    before.evidence.unverified = {was};
+    after.evidence.unverified = {is};
+    return change_between({before}, {after});
+  };
+  const char* ties = "no ties present: tie rule unverified";
+  const char* some_ties =
+      "no tie with an even value below it present: ties to even and ties away not told apart";
+  EXPECT_EQ(change("no NaNs present: NaN handling unverified", ties), "no longer covered 1");
+  EXPECT_EQ(change(some_ties, ties), "no longer covered 1");
+  EXPECT_EQ(change(ties, some_ties), "none 0");
+  EXPECT_EQ(change("a fault stopped the run: values unverified", ties), "none 0");
+  EXPECT_EQ(change("1 of 401 cases declined: those unverified", "2 of 402 cases declined: those unverified"),
+            "none 0");
+}
+
 TEST(Baseline, TellsSubjectsApartOnlyIfTheyShareAnId) {
   const auto on = [](const char* subject, Status status) {
     Result result = result_with(status);
