@@ -24,6 +24,7 @@ class _Plan(NamedTuple):
     dtype: Any
     out_dtypes: tuple[Any, Any]
     conversion: Conversion
+    has_spare_bits: bool
 
 
 # Resolving a conversion takes far longer than running a short one.
@@ -61,7 +62,9 @@ def convert(
         else:
             x, is_array = np.asarray(x), True
     key = (x.dtype, to, source, round, saturate, scale, profile, random_bits, engine)
-    run, dtype, out_dtypes, conversion = _plans.get(key) or _new_plan(*key)
+    run, dtype, out_dtypes, conversion, has_spare_bits = _plans.get(key) or _new_plan(*key)
+    if has_spare_bits:
+        _require_codes(x, conversion.source)
 
     # The usual cases come first, and in as few steps as they can.
     if random is None and is_array and x.flags.carray and x.dtype.isnative:
@@ -94,7 +97,7 @@ def convert(
     run(memory_of(x), memory_of(result), threads, bits, seed)
     if out is None:
         return result.T if by_columns else result
-    _copy_codes(result, out)
+    _codes(out)[...] = _codes(result)
     return out
 
 
@@ -114,7 +117,8 @@ def _new_plan(
     format_of(dtype, conversion.source, "x")
     is_torch = not isinstance(dtype, np.dtype)
     own, codes = (dtype_for(format, is_torch) for format in (conversion.to, Format(f"uint{8 * conversion.to.bytes}")))
-    plan = _Plan(Runner(conversion, engine).run, own, (own, codes), conversion)
+    has_spare_bits = conversion.source.bits < 8 * conversion.source.bytes
+    plan = _Plan(Runner(conversion, engine).run, own, (own, codes), conversion, has_spare_bits)
     if not names_a_file(*map(name_of, (stated, to, profile or ""))):
         if len(_plans) >= _MOST_PLANS:
             _plans.clear()
@@ -133,13 +137,18 @@ def _random_bits(random: Any, shape: tuple[int, ...], conversion: Conversion) ->
     return np.require(bits, np.uint32, ["C", "A"])
 
 
-def _copy_codes(result: Any, out: Any) -> None:
-    """Copies as integers, so that no library gets to touch a NaN's bits."""
+def _require_codes(x: Any, format: Format) -> None:
+    codes = _codes(dense(x, "x") if is_tensor(x) else x)
+    if codes.size and (largest := int(codes.max())) >> format.bits:
+        raise InputError(
+            f"x holds {largest:#x}, which has bits above the {format.bits} of a {format.label} code; "
+            "each element must be one code, in its low bits"
+        )
 
-    def codes(array: Any) -> Any:
-        name = f"int{8 * array.dtype.itemsize}"
-        if is_tensor(array):
-            return array.view(getattr(sys.modules["torch"], name)).numpy()
-        return array.view(np.dtype(name).newbyteorder(array.dtype.byteorder))
 
-    codes(out)[...] = codes(result)
+def _codes(array: Any) -> Any:
+    """The same memory as unsigned integers, so that no library gets to touch a NaN's bits."""
+    bits = 8 * array.dtype.itemsize
+    if is_tensor(array):
+        array = array.view(getattr(sys.modules["torch"], f"int{bits}")).numpy()
+    return array.view(np.dtype(f"uint{bits}").newbyteorder(array.dtype.byteorder))

@@ -31,7 +31,7 @@ class Evidence:
 
 
 class Report:
-    """What was found. It is true only if the subject conforms, and prints as the command line would."""
+    """What was found. It is true only if the subject conforms or is waived, and prints as the command line would."""
 
     def __init__(self, run: Run) -> None:
         self._run = run

@@ -71,6 +71,19 @@ class Convert(PackageTest):
             file.write_text(f"exponent_bits = 3\nmantissa_bits = 2\nbias = {bias}\nspecials = 'none'")
             self.assertEqual(convert(1.0, file), bias << 2)
 
+    def test_bits_above_a_code_are_refused(self):
+        for source, dtype, bits, one in [
+            ("float4_e2m1fn", "u1", 4, 0x2),
+            ("float6_e3m2fn", "i1", 6, 0xC),
+            ("tf32:e8m10b127:ieee", ">u4", 19, 127 << 10),
+        ]:
+            self.assertEqual(convert(np.array([one], dtype), "float32", source=source), 1)
+            self.assertEqual(convert(np.array([], dtype), "float32", source=source).size, 0)
+            with self.assertRaisesRegex(InputError, f"bits above the {bits}"):
+                convert(np.array([one, one | 1 << bits], dtype), "float32", source=source)
+        packed = np.array([0x22], np.uint8).view(ml_dtypes.float4_e2m1fn)
+        self.assertRaisesRegex(InputError, "x holds 0x22", convert, packed, "float32")
+
     def test_bad_input_names_its_cause(self):
         frozen = np.frombuffer(bytes(VALUES.size), np.uint8).reshape(VALUES.shape)
         for error, cause, options in [

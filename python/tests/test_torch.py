@@ -33,6 +33,11 @@ class Tensors(unittest.TestCase):
             convert(torch.tensor([6.0, -1]), "float4_e2m1fn"), torch.tensor([7, 10], dtype=torch.uint8)
         )
 
+    def test_packed_codes_are_refused(self):
+        codes = torch.tensor([7, 10], dtype=torch.uint8)
+        self.assertEqual(convert(codes, "float32", source="float4_e2m1fn").tolist(), [6, -1])
+        self.assertRaisesRegex(InputError, "bits above", convert, codes | 0xA0, "float32", source="float4_e2m1fn")
+
     def test_out_is_written_in_place(self):
         for out in (torch.empty(6, 70, dtype=torch.bfloat16), torch.empty(70, 6, dtype=torch.bfloat16).T):
             self.assertIs(convert(self.x, "bfloat16", out=out), out)
