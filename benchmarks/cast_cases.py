@@ -10,7 +10,7 @@ import en_dtypes
 import numkong
 import numpy as np
 import torch
-from race import Case, Peers, aligned, as_tensor, copied, only_move, span
+from race import Case, Peers, aligned, as_tensor, copied, only_move
 
 import exactile
 from exactile import _arrays, _native
@@ -93,7 +93,7 @@ def cast_case(name: str, source: str, to: str, count: int, mode: str | None, dat
     return Case(
         name,
         count,
-        partial(runner.run, span(x), span(out), None, bits, 1),
+        partial(runner.run, memoryview(codes), memoryview(out_codes), None, bits, 1),
         lambda: exactile.convert(codes, to, source=source, round=mode, random=bits, out=out_codes),
         out,
         is_right,

@@ -10,7 +10,7 @@ import onnx
 import onnxruntime
 import torch
 from cast_cases import Lazy
-from race import Case, Peers, aligned, as_tensor, copied, only_divide, only_move, span
+from race import Case, Peers, aligned, as_tensor, copied, only_divide, only_move
 from tables import IN_CACHE
 from torchao.prototype.mx_formats import mx_tensor, nvfp4_tensor
 
@@ -219,7 +219,7 @@ def op_case(name: str, op: str, work: Callable[[int], Work], size: int) -> Case:
     return Case(
         name,
         size,
-        partial(call.run, [span(keys[key]) for key in sorted(tensors)], [*map(span, outputs.values())]),
+        partial(call.run, [keys[key] for key in sorted(tensors)], [*outputs.values()]),
         lambda: exactile.run(op, out=outputs, **keys),
         written,
         is_right,

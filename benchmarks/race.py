@@ -59,10 +59,6 @@ def as_tensor(array: Any) -> Any:
     return torch.from_numpy(array.view(f"i{array.itemsize}")).view(getattr(torch, array.dtype.name))
 
 
-def span(array: Any) -> tuple[int, int]:
-    return array.ctypes.data, array.nbytes
-
-
 def only_move(source: Any, target: Any) -> Job:
     # Unlike an address, such a pointer keeps its array alive.
     source_side, target_side = (

@@ -83,11 +83,6 @@ def names_a_file(*names: str) -> bool:
     return any(name.lower().endswith(".toml") for name in names)
 
 
-def memory_of(array: Any) -> Any:
-    """What C++ takes for a dense array, which the caller must keep alive."""
-    return array if isinstance(array, np.ndarray) else (array.data_ptr(), array.nbytes)
-
-
 def typed(data: npt.NDArray[np.uint8], format: Format, shape: list[int], torch: bool) -> Any:
     """Bytes from C++ as an array, without a copy."""
     if not torch:

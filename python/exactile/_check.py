@@ -13,7 +13,6 @@ from exactile._arrays import (
     dense,
     format_of,
     is_tensor,
-    memory_of,
     typed,
     typed_tensors,
     word_for,
@@ -46,14 +45,14 @@ class _Subject:
             raise TypeError("the function returned None; it must return its outputs")
         return returned
 
-    def result(self, returned: Any, format: Format, shape: list[int]) -> tuple[object, Any]:
+    def result(self, returned: Any, format: Format, shape: list[int]) -> Any:
         array = dense(returned.cpu() if is_tensor(returned) else returned, "the function's result")
         if (array.dtype, format.label) not in self._accepted:
             format_of(array.dtype, format, "the function's result")
             self._accepted.add((array.dtype, format.label))
         if list(array.shape) != shape:
             raise InputError(f"the function returned shape {tuple(array.shape)}, where {tuple(shape)} is due")
-        return array, memory_of(array)
+        return array
 
 
 def _report(run: Run, meta: Mapping[str, object] | None) -> Report:
@@ -95,7 +94,7 @@ def check(
     conversion = conversion_of(source, to, round, saturate, scale, profile, random_bits)
     source_format, target_format, random_format = conversion.source, conversion.to, Format("uint32")
 
-    def call(codes: Any, random: Any) -> tuple[object, Any]:
+    def call(codes: Any, random: Any) -> Any:
         shape = [codes.size // source_format.bytes]
         given = [(codes, source_format), *([] if random is None else [(random, random_format)])]
         returned = subject(*(typed(data, format, shape, subject.wants_torch) for data, format in given))

@@ -11,7 +11,6 @@ from exactile._arrays import (
     dtype_for,
     format_of,
     is_tensor,
-    memory_of,
     name_of,
     names_a_file,
     require_out,
@@ -91,10 +90,10 @@ def convert(
     by_columns = is_array and x.flags.fnc and out is None and not conversion.random_bits
     x = dense(x.T if by_columns else x, "x")
     if out is not None and dense(out, "out") is out:
-        run(memory_of(x), memory_of(out), threads, bits, seed)
+        run(x, out, threads, bits, seed)
         return out
     result = np.empty(x.shape, dtype) if is_array else x.new_empty(x.shape, dtype=dtype)
-    run(memory_of(x), memory_of(result), threads, bits, seed)
+    run(x, result, threads, bits, seed)
     if out is None:
         return result.T if by_columns else result
     _codes(out)[...] = _codes(result)

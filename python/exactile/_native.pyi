@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-Memory: TypeAlias = npt.NDArray[Any] | tuple[int, int]
+Memory: TypeAlias = Any
+"""A dense array or tensor."""
 Bytes: TypeAlias = npt.NDArray[np.uint8]
 Tensors: TypeAlias = dict[str, tuple[Format, list[int], Bytes]]
 
@@ -84,7 +85,7 @@ def ops() -> list[str]: ...
 def merge(runs: list[Run], /) -> Run: ...
 def check(
     conversion: Conversion,
-    call: Callable[[Bytes, Bytes | None], tuple[object, Memory]],
+    call: Callable[[Bytes, Bytes | None], Memory],
     terms: Terms,
     exhaustive: bool,
     threads: int,
@@ -94,7 +95,7 @@ def check(
 ) -> Run: ...
 def check_op(
     op: Op,
-    call: Callable[[Tensors, dict[str, str], Tensors], dict[str, tuple[object, Memory]] | None],
+    call: Callable[[Tensors, dict[str, str], Tensors], dict[str, Memory] | None],
     terms: Terms,
     full: bool,
     pins: dict[str, str],

@@ -15,7 +15,6 @@ from exactile._arrays import (
     dtype_for,
     format_of,
     is_tensor,
-    memory_of,
     name_of,
     names_a_file,
     require_out,
@@ -83,7 +82,7 @@ def run(
 
     plan = _plans.get(tuple(signature)) or _new_plan(tuple(signature), op, keys, formats or {}, planner, machine)
     arrays = _new_outputs(plan) if out is None else _given_outputs(out if isinstance(out, dict) else {"out": out}, plan)
-    plan.run([*map(memory_of, map(keys.__getitem__, plan.inputs))], [*map(memory_of, arrays.values())])
+    plan.run([*map(keys.__getitem__, plan.inputs)], [*arrays.values()])
     return tuple.__new__(Outputs, (arrays, None))  # The generated constructor takes a tenth of a small call.
 
 
@@ -102,7 +101,7 @@ def _case(op: Op, keys: Mapping[str, Any], formats: Mapping[str, FormatLike]) ->
     if missing := [name for name, parameter in parameters.items() if parameter.is_required and name not in given]:
         raise TypeError(f"{op.name} needs {', '.join(missing)}")
     tensors = {
-        key: (format_of(array.dtype, stated.get(key), key), tuple(array.shape), memory_of(array))
+        key: (format_of(array.dtype, stated.get(key), key), tuple(array.shape), array)
         for key, array in given.items()
         if parameters[key].is_tensor
     }

@@ -10,7 +10,7 @@ namespace exactile::python {
 namespace nb = nanobind;
 
 /// The bytes of a contiguous array, held for as long as this lives. The array is anything with a buffer, or
-/// the pair of an address and a size. Make it and drop it with the GIL held.
+/// a PyTorch tensor. Make it and drop it with the GIL held.
 class Memory {
  public:
   enum Access { read, write };

@@ -26,9 +26,8 @@ nb::object copy_of(const void* data, std::size_t size) {
   return to_numpy(std::move(bytes))[nb::slice(offset, offset + size)];
 }
 
-/// `result` is an array and its memory. The first keeps the second alive.
 void copy_result(nb::handle result, std::span<std::byte> to) {
-  const Memory from(result[1]);
+  const Memory from(result);
   from.require_elements(to.size(), 1, "the function's result");
   std::copy_n(from.data(), to.size(), to.begin());
 }

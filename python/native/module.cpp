@@ -39,9 +39,9 @@ void translate_system_error(const std::exception_ptr& thrown, void* /*payload*/)
 }  // namespace
 
 Memory::Memory(nb::handle array, Access access) {
-  if (nb::isinstance<nb::tuple>(array)) {
-    buffer_.buf = PyLong_AsVoidPtr(nb::object(array[0]).ptr());
-    buffer_.len = nb::cast<Py_ssize_t>(array[1]);
+  if (PyObject_CheckBuffer(array.ptr()) == 0) {
+    buffer_.buf = PyLong_AsVoidPtr(array.attr("data_ptr")().ptr());
+    buffer_.len = nb::cast<Py_ssize_t>(array.attr("nbytes"));
     require(buffer_.buf != nullptr || buffer_.len == 0, "the tensor has no memory behind it");
     return;
   }
