@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "core/error.hpp"
 
 namespace exactile {
 namespace {
+
+// A result of this many bytes would not stay in a cache anyway.
+constexpr std::size_t kPastTheCaches = 32 << 20;
 
 bool is_general(const CastLoop& loop) { return loop.path == "general"; }
 
@@ -45,7 +49,8 @@ std::vector<CastLoop> loops_for(const Cast& cast, const SimdTarget& target) {
 }  // namespace
 
 Converter::Converter(const Conversion& conversion, const SimdTarget& target)
-    : in_bytes_(conversion.from().bytes()),
+    : stream_(stream_lines(target)),
+      in_bytes_(conversion.from().bytes()),
       out_bytes_(conversion.to().bytes()),
       needs_random_bits_(conversion.needs_random_bits()) {
   for (const Cast& step : conversion.steps())
@@ -56,6 +61,7 @@ Converter::Converter(const Conversion& conversion, const SimdTarget& target)
 Converter::Converter(const Cast& cast, const SimdTarget& target)
     : shortcut_(make_shortcut(cast, target)),
       loops_(loops_for(cast, target)),
+      stream_(stream_lines(target)),
       in_bytes_(cast.from.bytes()),
       out_bytes_(cast.to.bytes()),
       needs_random_bits_(cast.policy.rounding == Rounding::stochastic) {}
@@ -63,6 +69,10 @@ Converter::Converter(const Cast& cast, const SimdTarget& target)
 void Converter::operator()(const Elements& elements) const {
   const auto [in, out, count, random] = elements;
   require(count == 0 || random != nullptr || !needs_random_bits_, "stochastic rounding needs random bits");
+  // Streaming pays where most of the traffic is output.
+  if (count * out_bytes_ >= kPastTheCaches && out_bytes_ > in_bytes_ && stream_ != nullptr &&
+      reinterpret_cast<std::uintptr_t>(out) % out_bytes_ == 0)
+    return run_streaming(elements);
   if (count >= kCastBlock) {
     // The last block overlaps the one before it.
     run_blocks(part(elements, 0, count - count % kCastBlock));
@@ -84,6 +94,22 @@ void Converter::operator()(const Elements& elements) const {
 Elements Converter::part(const Elements& all, std::size_t first, std::size_t count) const {
   return {all.in + first * in_bytes_, all.out + first * out_bytes_, std::min(count, all.count - first),
           all.random != nullptr ? all.random + first : nullptr};
+}
+
+void Converter::run_streaming(const Elements& elements) const {
+  // Longer chunks would keep the reads and the writes from overlapping.
+  constexpr std::size_t kChunk = 4 * kCastBlock;
+  alignas(kCacheLine) std::array<std::byte, kChunk * sizeof(Code)> results;
+  std::size_t done = -reinterpret_cast<std::uintptr_t>(elements.out) % kCacheLine / out_bytes_;
+  (*this)(part(elements, 0, done));
+  for (; done + kChunk <= elements.count; done += kChunk) {
+    Elements chunk = part(elements, done, kChunk);
+    std::byte* out = std::exchange(chunk.out, results.data());
+    run_blocks(chunk);
+    stream_(results.data(), out, kChunk * out_bytes_);
+  }
+  finish_streaming();
+  (*this)(part(elements, done, kChunk));
 }
 
 void Converter::run_blocks(const Elements& elements) const {

@@ -4,6 +4,7 @@
 
 #include "core/conversion.hpp"
 #include "optimized/simd/shortcut.hpp"
+#include "optimized/simd/streaming.hpp"
 
 namespace exactile {
 
@@ -30,11 +31,13 @@ class Converter {
 
  private:
   Elements part(const Elements& all, std::size_t first, std::size_t count) const;
+  void run_streaming(const Elements& elements) const;
   void run_blocks(const Elements& elements) const;
   void run_loops(const Elements& elements) const;
 
   Shortcut shortcut_;
   std::vector<CastLoop> loops_;
+  StreamLines stream_;
   int in_bytes_;
   int out_bytes_;
   bool needs_random_bits_;

@@ -21,14 +21,14 @@ struct Piece {
   BroadcastRow row;
 };
 
+simd::BroadcastRule rule_of(const Broadcast& op) {
+  return {op.format.bits == 16, op.operation, op.arithmetic};
+}
+
 class BroadcastKernel {
  public:
   BroadcastKernel(const Launch& launch, const Broadcast& op, std::byte* out)
-      : launch_(launch),
-        op_(op),
-        rule_{op.format.bits == 16, op.operation, op.arithmetic},
-        bytes_(op.format.bytes()),
-        in_place_(out == op.data) {
+      : launch_(launch), op_(op), rule_(rule_of(op)), bytes_(op.format.bytes()), in_place_(out == op.data) {
     const auto size = static_cast<std::size_t>(op.size * bytes_);
     tensors_.b = device().input("b", {op.b, static_cast<std::size_t>(op.b_size * bytes_)});
     tensors_.data = in_place_ ? device().in_place("data", {out, size}, {{0, op.size * bytes_}})
@@ -190,6 +190,9 @@ WorklistPlan<Index> worklist_plan_for(const Broadcast& op, Planner planner, cons
 }
 
 void broadcast(const Launch& launch, const Broadcast& op, std::byte* out) {
+  if (op.slices == 1 && launch.planner == Planner::balanced &&
+      needs_no_launch(launch.device, 2 * op.size * op.format.bytes()))
+    return simd::broadcast(launch.target, rule_of(op), op.row, op.data, op.b, out);
   const BroadcastKernel kernel(launch, op, out);
   op.worklist.empty() ? kernel.run_1d() : kernel.run_2d();
 }

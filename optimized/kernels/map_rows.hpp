@@ -49,12 +49,10 @@ template <std::size_t kInputs, std::size_t kOutputs, class Body>
 void map_rows(Device& device, Index rows, Index row_elements,
               const std::array<Rows<const std::byte>, kInputs>& inputs,
               const std::array<Rows<std::byte>, kOutputs>& outputs, Body body) {
-  // An unchecked host maps views, so a launch of one tile is just this call. A small call is mostly launch.
   Index bytes = 0;
   for (const auto& input : inputs) bytes += rows * input.row_bytes;
   for (const auto& output : outputs) bytes += rows * output.row_bytes;
-  if (!device.is_checked() && device.machine().family == MachineFamily::host && rows > 0 &&
-      bytes < 2 * device.machine().min_bytes_per_core) {
+  if (needs_no_launch(device, bytes)) {
     std::array<const std::byte*, kInputs> from{};
     std::array<std::byte*, kOutputs> to{};
     for (std::size_t i = 0; i < kInputs; ++i) from[i] = inputs[i].data;

@@ -2,8 +2,7 @@
 
 #include "core/error.hpp"
 #include "optimized/planners/linear_mapping.hpp"
-#include "simulator/buffer.hpp"
-#include "simulator/machine.hpp"
+#include "simulator/device.hpp"
 
 namespace exactile {
 
@@ -25,6 +24,13 @@ inline void require_tile_memory(const Machine& machine, Index bytes) {
   if (bytes <= tile_machine(machine).memory) return;
   throw DoesNotFit("the tensors do not fit {}: a tile would need {} bytes, and has {}", machine.name, bytes,
                    machine.memory);
+}
+
+/// An unchecked host maps views, so work too small to share is just a call, which saves most of its time.
+inline bool needs_no_launch(const Device& device, Index bytes) {
+  const Machine& machine = device.machine();
+  return !device.is_checked() && machine.family == MachineFamily::host && bytes > 0 &&
+         bytes < 2 * machine.min_bytes_per_core;
 }
 
 /// The bytes of a slice of items that are `item_bytes` each.

@@ -35,7 +35,6 @@ EXACTILE_LOOP std::size_t take_shortcut(const Recipe& recipe, const Elements& el
     const std::size_t end = std::min(done + kChunk, count);
     for (std::size_t i = backwards ? end - Bytes8::kCount : done, last = backwards ? done + step : end;
          i != last; i += step) {
-      if constexpr (kInBytes >= 4) prefetch<kInBytes * Bytes8::kCount>(in + i * kInBytes);
       write(read(in + i * kInBytes), out + i * sizeof(typename Writer::Stored));
     }
     if (read.doubts() || write.doubts()) return done;

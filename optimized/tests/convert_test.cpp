@@ -163,6 +163,22 @@ TEST(Converter, ThreadedRunEqualsOneThread) {
   EXPECT_TRUE(alone == threaded);
 }
 
+TEST(Converter, WidensALongArrayAtAnyAlignment) {
+  constexpr std::size_t kCount = (8 << 20) + 77;
+  std::vector<std::uint16_t> in(kCount);
+  for (std::size_t i = 0; i < kCount; ++i) in[i] = static_cast<std::uint16_t>(i * 31);
+  std::vector<std::uint32_t> expected(in.begin(), in.end());
+  for (const SimdTarget& target : simd_targets()) {
+    const Converter converter(make_conversion("uint16", "uint32"), target);
+    for (const std::size_t offset : {0, 1, 4, 60}) {
+      Bytes out(offset + 4 * kCount + 1, kPoison);
+      converter({reinterpret_cast<const std::byte*>(in.data()), &out[offset], kCount});
+      EXPECT_EQ(std::memcmp(&out[offset], expected.data(), 4 * kCount), 0) << target.name << " at " << offset;
+      EXPECT_EQ(out.back(), kPoison);
+    }
+  }
+}
+
 TEST(Converter, FillsAMachineAndRefusesMore) {
   const Machine machine{.name = "small", .cores = 3, .memory = 100};
   const Converter converter(make_conversion("float32", "e4m3fn"));
