@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "optimized/simd/block_loops.cpp"
 #include <hwy/foreach_target.h>
 
-#include "optimized/simd/floats-inl.hpp"
+#include "optimized/simd/rows-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace exactile::HWY_NAMESPACE {

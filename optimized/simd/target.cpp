@@ -37,7 +37,7 @@ const SimdTarget& best_simd_target() {
   return best;
 }
 
-const SimdTarget& for_rows_of(std::int64_t floats, const SimdTarget& target) {
+SimdTarget for_rows_of(std::int64_t floats, const SimdTarget& target) {
   return floats <= 8 && target.name == "avx512" ? find_named(simd_targets(), "avx2", "target") : target;
 }
 

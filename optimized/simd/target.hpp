@@ -17,7 +17,7 @@ const std::vector<SimdTarget>& simd_targets();
 /// The first of those, or the one that the environment variable EXACTILE_SIMD names.
 const SimdTarget& best_simd_target();
 /// The target itself; or AVX2 in place of AVX-512, if a row of floats would half fill those vectors at most.
-const SimdTarget& for_rows_of(std::int64_t floats, const SimdTarget& target);
+SimdTarget for_rows_of(std::int64_t floats, const SimdTarget& target);
 
 }  // namespace exactile
 
