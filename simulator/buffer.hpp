@@ -34,7 +34,7 @@ struct Region {
   std::int64_t end() const { return offset + (count - 1) * pitch + length; }
   bool is_contiguous() const { return count == 1 || pitch == length; }
   bool fits(const Buffer& buffer) const {
-    return length >= 0 && offset >= 0 && pitch >= 0 && end() <= buffer.size;
+    return length >= 0 && count >= 0 && offset >= 0 && pitch >= 0 && end() <= buffer.size;
   }
 
   /// Calls `visit(begin, end)` for each maximal block.

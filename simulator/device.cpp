@@ -28,6 +28,7 @@ std::byte* Core::stand_in(std::int64_t size) {
 std::byte* Agent::checked(bool is_write, const Buffer& buffer, const Region& region, std::int64_t alignment,
                           Where where) {
   Monitor& monitor = *core_.monitor();
+  if (reach_ == Reach::core) monitor.check_memory(index_, buffer, /*is_due_local=*/true, is_write, where);
   const bool fits = is_write ? monitor.write(index_, buffer, region, alignment, where)
                              : monitor.read(index_, buffer, region, alignment, where);
   return fits ? buffer.data + region.offset

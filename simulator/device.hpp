@@ -44,7 +44,10 @@ class Core {
 /// A worker or a pipe. Kernels get their pointers from it, so that the monitor sees every range.
 class Agent {
  public:
-  Agent(Core& core, int index) : core_(core), index_(index) {}
+  /// A worker or the vector pipe reaches only its core's own memory.
+  enum class Reach { everywhere, core };
+
+  Agent(Core& core, int index, Reach reach = Reach::everywhere) : core_(core), index_(index), reach_(reach) {}
 
   int index() const { return index_; }
   const std::byte* read(const Buffer& buffer, const Region& region, std::int64_t alignment = 1,
@@ -69,6 +72,7 @@ class Agent {
 
   Core& core_;
   int index_;
+  Reach reach_;
 };
 
 /// A machine to launch one kernel on. With a monitor the cores run checked and in order; without, on threads.

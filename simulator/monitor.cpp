@@ -70,6 +70,14 @@ int Monitor::add_local(std::string_view name, const Buffer& buffer, Use use, Whe
 
 void Monitor::begin_launch(std::int64_t cores, std::vector<std::string> agents) {
   clocks_ = Clocks(agents.size());
+  // An earlier launch has ended, so nothing races with its accesses.
+  for (Tracked& global : std::span(buffers_).first(globals_)) {
+    if (global.use == Use::input) continue;
+    global.shadow.update(0, global.buffer.size, [](auto, auto, Shadow::Segment& segment) {
+      segment.write.time = 0;
+      segment.reads.clear();
+    });
+  }
   launch_start_ = report_.makespan;
   earlier_launches_ = report_.slowest_core;
   if (cores > std::ssize(report_.busy_cycles))
@@ -189,6 +197,18 @@ void Monitor::write_block(Tracked& tracked, ByteRange range, const Access& acces
 void Monitor::forget(const Buffer& buffer) {
   tracked_of(buffer).shadow.update(0, buffer.size,
                                    [](auto, auto, Shadow::Segment& s) { s.contents = Contents::undefined; });
+}
+
+void Monitor::check_memory(int agent, const Buffer& buffer, bool is_due_local, bool is_write, Where where) {
+  const Tracked& tracked = tracked_of(buffer);
+  if (tracked.allocated.has_value() == is_due_local) return;
+  complain(is_write ? Fault::out_of_bounds_write : Fault::out_of_bounds_read, core_, &tracked,
+           {0, buffer.size}, [&] {
+             return fmt::format("{} {} {}", party(agent, where), is_write ? "writes" : "reads",
+                                is_due_local
+                                    ? "global memory, where it can reach only the core's own"
+                                    : "the core's own memory, where it can reach only global memory");
+           });
 }
 
 void Monitor::check_field(int agent, std::string_view name, std::int64_t value, std::int64_t limit,

@@ -15,7 +15,7 @@ constexpr std::byte kPoison{0xA5};
 /// Poisoned bytes on each side of a local buffer: the widest vector that a SIMD loop could overrun by.
 constexpr std::int64_t kRedZone = 64;
 
-/// Checks every access of one launch, a core at a time.
+/// Checks every access of each launch, a core at a time.
 class Monitor {
  public:
   explicit Monitor(const Machine& machine, bool record_trace = false);
@@ -41,6 +41,8 @@ class Monitor {
   /// The buffer's contents become undefined, as when a queue hands it out again.
   void forget(const Buffer& buffer);
 
+  /// Whether the buffer is in the memory that the access can reach: the core's own, or else global memory.
+  void check_memory(int agent, const Buffer& buffer, bool is_due_local, bool is_write, Where where);
   void check_field(int agent, std::string_view name, std::int64_t value, std::int64_t limit, Where where);
   void spend(int agent, const char* activity, double cycles);
 

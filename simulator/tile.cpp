@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "simulator/monitor.hpp"
 
 namespace exactile {
@@ -26,6 +27,7 @@ Buffer Tile::map_in_place(std::string_view name, const Buffer& tensor, const Reg
 
 Buffer Tile::map(std::string_view name, const Buffer& tensor, const Region& slice, bool is_input,
                  bool is_output, Where where) {
+  require(slice.count == 1, "the slice for {} has {} blocks; a tile maps one at a time", name, slice.count);
   if (core_.uses_views()) return {tensor.data + slice.offset, slice.length};
   const Buffer local = core_.allocate(name, slice.length, is_output ? Use::output : Use::input, where);
   if (is_input) {

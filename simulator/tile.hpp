@@ -9,7 +9,7 @@ namespace exactile {
 /// One of a tile's hardware threads, within a compute set.
 class Worker : public Agent {
  public:
-  using Agent::Agent;
+  Worker(Core& core, int index) : Agent(core, index, Reach::core) {}
 
   /// Adds to the estimate. Workers share the tile's cycles in turn, so each of these is several of the
   /// tile's.

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "core/error.hpp"
 #include "simulator/monitor.hpp"
 
 namespace exactile {
@@ -34,7 +35,7 @@ Agent VectorCore::begin(Pipe pipe, const char* activity, double cycles) {
         std::max(clocks.cycle(agent_of(pipe)), clocks.cycle(agent_of(Pipe::scalar)));
     if (activity != nullptr) monitor->spend(agent_of(pipe), activity, cycles);
   }
-  return {core_, agent_of(pipe)};
+  return {core_, agent_of(pipe), pipe == Pipe::vector ? Agent::Reach::core : Agent::Reach::everywhere};
 }
 
 void VectorCore::transfer(Pipe pipe, const Copy& copy, std::int64_t unit, Where where) {
@@ -61,6 +62,10 @@ void VectorCore::move_blocks(Pipe pipe, const Copy& copy, std::int64_t unit, Whe
       pipe, loads ? "load" : "store",
       machine.copy_cycles + static_cast<double>(length * copy.block_count) / machine.copy_bytes_per_cycle);
 
+  if (Monitor* monitor = core_.monitor()) {
+    monitor->check_memory(agent.index(), copy.local, /*is_due_local=*/true, loads, where);
+    monitor->check_memory(agent.index(), copy.global, /*is_due_local=*/false, !loads, where);
+  }
   const std::byte* from =
       loads ? agent.read(copy.global, global, 1, where) : agent.read(copy.local, local, kBlockBytes, where);
   std::byte* to =
@@ -155,6 +160,7 @@ void VectorCore::complain(Fault fault, Pipe pipe, Where where, const std::string
 Queue::Queue(VectorCore& core, std::string_view name, std::int64_t bytes, Pipe producer, Pipe consumer,
              int buffers, Where where)
     : core_(core), name_(name), producer_(producer), consumer_(consumer), created_at_(where) {
+  require(buffers >= 1, "queue {} needs at least one buffer, not {}", name, buffers);
   for (int i = 0; i < buffers; ++i) {
     buffers_.push_back(core.allocate(fmt::format("{}[{}]", name, i), bytes, where));
     const int id = -core.buffers_;  // clear of the kernel's own

@@ -83,6 +83,43 @@ TEST(TileFaults, OverrunOfASpanOrOfTheBuffer) {
   }
 }
 
+TEST(TileFaults, ANegativeCountOfBlocks) {
+  on_tile(Fault::out_of_bounds_read, [](Worker& w, const Memory& m, bool wrong) {
+    w.read(m.in, {64, 8, wrong ? -1 : 1, 16});
+    w.write(m.out, share_of(w));
+  });
+}
+
+TEST(TileFaults, AWorkerReadsATensorThatIsNotMapped) {
+  expect_fault("ipu-mk1", Fault::out_of_bounds_read, [](Device& device, const Memory& global, bool wrong) {
+    launch_tiles(device, 1, [&](Tile& tile) {
+      const Buffer x = wrong ? global.in : tile.map_input("x", global.in, {0, kBytes});
+      const Buffer y = tile.map_output("y", global.out, {0, kBytes});
+      tile.compute_set([&](Worker& w) { std::memcpy(w.write(y, share_of(w)), w.read(x, share_of(w)), 32); });
+    });
+  });
+}
+
+TEST(TileFaults, ASliceOfSeveralBlocksIsRefused) {
+  const auto launch = [](Device& device, const Memory& global, bool) {
+    launch_tiles(device, 1, [&](Tile& tile) { tile.map_output("y", global.out, {0, 32, 6, 32}); });
+  };
+  EXPECT_THAT([&] { simulate("ipu-mk1", launch, true); }, IsRefused("6 blocks"));
+}
+
+TEST(TileFaults, OnlyTheEndOfALaunchOrdersTwoTiles) {
+  expect_fault("ipu-mk1", Fault::race, [](Device& device, const Memory& global, bool wrong) {
+    const auto produce = [&](Tile& tile) {
+      const Buffer y = tile.map_output("y", global.out, {0, kBytes});
+      tile.compute_set([&](Worker& w) { w.write(y, share_of(w)); });
+    };
+    const auto consume = [&](Tile& tile) { tile.map_input("y", global.out, {0, kBytes}); };
+    launch_tiles(device, wrong ? 2 : 1,
+                 [&](Tile& tile) { tile.index() == 0 ? produce(tile) : consume(tile); });
+    launch_tiles(device, 2, consume);
+  });
+}
+
 TEST(TileFaults, Misaligned) {
   on_tile(Fault::misaligned, [](Worker& w, const Memory& m, bool wrong) {
     w.read(m.in, {wrong ? 4 : 8, 8}, 8);
@@ -250,6 +287,29 @@ TEST(VectorCoreFaults, PaddingReadAndMisalignedCopy) {
               HasSubstr("[20, 24)"));
   on_core(Fault::misaligned,
           [&](VectorCore& core, const Memory& m, bool wrong) { kernel(core, m, wrong ? 16 : 0, 20); });
+}
+
+TEST(VectorCoreFaults, MemoryThatAPipeCannotReach) {
+  on_core(Fault::out_of_bounds_read, [](VectorCore& core, const Memory& m, bool wrong) {
+    if (wrong) core.vector(1, [=](Agent& pipe) { pipe.read(m.in, {0, 32}); });
+    core.scalar().read(m.in, {0, 32});
+  });
+  EXPECT_THAT(simulate(
+                  "ascend-950",
+                  [](Device& device, const Memory& m, bool) {
+                    launch_vector_cores(
+                        device, 1, [&](VectorCore& core) { core.store({m.in, 0, m.out, 0, kBytes / 32}); });
+                  },
+                  true)
+                  .fault_counts,
+              testing::ElementsAre(testing::Key(Fault::out_of_bounds_read)));
+}
+
+TEST(VectorCoreFaults, AQueueOfNoBuffersIsRefused) {
+  const auto launch = [](Device& device, const Memory&, bool) {
+    launch_vector_cores(device, 1, [](VectorCore& core) { Queue(core, "x", 32, mte2, vector, 0).acquire(); });
+  };
+  EXPECT_THAT([&] { simulate("ascend-950", launch, true); }, IsRefused("at least one buffer"));
 }
 
 TEST(VectorCoreFaults, BytesGivenForBlocks) {
