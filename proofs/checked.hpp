@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -9,6 +10,12 @@ namespace exactile::proofs {
 
 constexpr const char* kNoOverflow = "no overflow";
 constexpr const char* kNoDivisionByZero = "no division by zero";
+
+/// Beside one of these, C++ computes an `int64_t` as a float or without its sign, which a proof would not
+/// follow: `n * 1.25`, or `(a - b) / sizeof(float)`.
+template <class T>
+concept OtherArithmetic =
+    std::floating_point<T> || (std::unsigned_integral<T> && sizeof(T) >= sizeof(std::int64_t));
 
 /// An operation whose result C++ leaves undefined.
 struct Undefined : std::runtime_error {
@@ -36,6 +43,7 @@ class Truth {
 class Checked {
  public:
   Checked(std::int64_t value = 0) : value_(value) {}
+  Checked(OtherArithmetic auto) = delete;
 
   std::int64_t value() const { return value_; }
 

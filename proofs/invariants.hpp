@@ -47,7 +47,11 @@ template <class Context>
 void check_capacity(Context& c, const std::string& memory, std::initializer_list<IntOf<Context>> buffers,
                     const IntOf<Context>& unit, const IntOf<Context>& capacity) {
   IntOf<Context> needed = 0;
-  for (const auto& bytes : buffers) needed += (bytes + (unit - 1)) / unit * unit;
+  for (const auto& bytes : buffers) {
+    // A size that is what the others leave would make any sum fit.
+    c.check("no buffer in " + memory + " has a negative size", bytes >= 0, {{"size", bytes}});
+    needed += (bytes + (unit - 1)) / unit * unit;
+  }
   c.check("the buffers fit " + memory, needed <= capacity, {{"needed", needed}, {"capacity", capacity}});
 }
 

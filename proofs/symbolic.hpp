@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "proofs/checked.hpp"
+
 namespace exactile::proofs {
 
 struct Term;
@@ -31,6 +33,7 @@ class Condition {
 class Symbolic {
  public:
   Symbolic(std::int64_t value = 0);
+  Symbolic(OtherArithmetic auto) = delete;
   explicit Symbolic(std::shared_ptr<const Term> term) : term_(std::move(term)) {}
 
   const Term& term() const { return *term_; }

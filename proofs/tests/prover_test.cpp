@@ -148,6 +148,25 @@ TEST(Prover, FindsWhereTheReciprocalFirstFails) {
   EXPECT_EQ(report.refutations.at(0).witness, (Witness{{"blocks", first}}));
 }
 
+template <class I, class Other>
+constexpr bool kMultiplies = requires(I n, Other other) { n* other; };
+
+TEST(Prover, TakesNoOperandThatWouldChangeTheArithmetic) {
+  EXPECT_TRUE(
+      (kMultiplies<Symbolic, int> && kMultiplies<Symbolic, std::uint32_t> && kMultiplies<Checked, int>));
+  EXPECT_FALSE((kMultiplies<Symbolic, double> || kMultiplies<Checked, double>));
+  EXPECT_FALSE((kMultiplies<Symbolic, std::size_t> || kMultiplies<Checked, std::size_t>));
+}
+
+TEST(Prover, ANegativeSizeMakesNoRoom) {
+  const Report report = prove([](auto& c) {
+    const auto table = c.input("table", 0, 1000);
+    check_capacity(c, "memory", {table, 256 - table}, 1, 256);
+  });
+  ASSERT_EQ(report.refutations.size(), 1);
+  EXPECT_EQ(value_in(report.refutations[0].witness, "table"), 257);
+}
+
 TEST(RoundingProof, RefutesAnOddFloatWithTooFewBitsOrTooMany) {
   const Format half = find_format("float16");
   const Format bfloat = find_format("bfloat16");
