@@ -117,4 +117,4 @@ def conversion_of(
         if len(quarters) != 1:
             raise InputError("scale needs exactly one quarter format; for two, write names like 'quarter_f143@-3'")
         names[quarters[0]] = f"{Format(names[quarters[0]]).label}@{scale}"
-    return Conversion(names[0], names[1], round or "", bool(saturate), os.fsdecode(profile or ""), random_bits)
+    return Conversion(names[0], names[1], str(round or ""), bool(saturate), os.fsdecode(profile or ""), random_bits)

@@ -32,7 +32,7 @@ class _Subject:
         if arrays not in ("numpy", "torch"):
             raise InputError(f"arrays must be 'numpy' or 'torch', not {arrays!r}")
         importlib.import_module(arrays)
-        self.name = label or str(getattr(function, "__qualname__", type(function).__name__))
+        self.name = str(label or getattr(function, "__qualname__", type(function).__name__))
         self.wants_torch = arrays == "torch"
         self._function = function
         self._accepted: set[tuple[Any, str]] = set()
@@ -100,8 +100,9 @@ def check(
         returned = subject(*(typed(data, format, shape, subject.wants_torch) for data, format in given))
         return subject.result(returned, target_format, shape)
 
-    terms = Terms(subject.name, seed, tolerance, os.fsdecode(waivers or ""))
-    return _report(_native.check(conversion, call, terms, exhaustive, threads, few_calls, random_argument), meta)
+    terms = Terms(subject.name, seed, str(tolerance), os.fsdecode(waivers or ""))
+    run = _native.check(conversion, call, terms, bool(exhaustive), threads, bool(few_calls), bool(random_argument))
+    return _report(run, meta)
 
 
 def check_op(
@@ -134,9 +135,9 @@ def check_op(
             raise InputError(f"the function must return a dictionary of {', '.join(due)}")
         return {name: subject.result(outputs[name], format, shape) for name, (format, shape, _) in due.items()}
 
-    terms = Terms(subject.name, seed, tolerance, os.fsdecode(waivers or ""))
+    terms = Terms(subject.name, seed, str(tolerance), os.fsdecode(waivers or ""))
     pins = {key: word_for(value) for key, value in (limits or {}).items()}
-    return _report(_native.check_op(_native.Op(op), call, terms, full, pins), meta)
+    return _report(_native.check_op(_native.Op(op), call, terms, bool(full), pins), meta)
 
 
 def _value_of(word: str) -> bool | int | str:

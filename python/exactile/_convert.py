@@ -23,7 +23,6 @@ class _Plan(NamedTuple):
     dtype: Any
     out_dtypes: tuple[Any, Any]
     conversion: Conversion
-    has_spare_bits: bool
 
 
 # Resolving a conversion takes far longer than running a short one.
@@ -61,9 +60,7 @@ def convert(
         else:
             x, is_array = np.asarray(x), True
     key = (x.dtype, to, source, round, saturate, scale, profile, random_bits, engine)
-    run, dtype, out_dtypes, conversion, has_spare_bits = _plans.get(key) or _new_plan(*key)
-    if has_spare_bits:
-        _require_codes(x, conversion.source)
+    run, dtype, out_dtypes, conversion = _plans.get(key) or _new_plan(*key)
 
     # The usual cases come first, and in as few steps as they can.
     if random is None and is_array and x.flags.carray and x.dtype.isnative:
@@ -80,7 +77,7 @@ def convert(
             fits = type(out) is type(x) and out.dtype in out_dtypes and out.shape == x.shape
             fits = fits and out.is_cpu and out.is_contiguous() and not out.is_neg()
         if fits:
-            run((x.data_ptr(), x.nbytes), (out.data_ptr(), out.nbytes), threads, None, seed)
+            run(x, out, threads, None, seed)
             return out
 
     bits = None if random is None else _random_bits(random, x.shape, conversion)
@@ -116,8 +113,7 @@ def _new_plan(
     format_of(dtype, conversion.source, "x")
     is_torch = not isinstance(dtype, np.dtype)
     own, codes = (dtype_for(format, is_torch) for format in (conversion.to, Format(f"uint{8 * conversion.to.bytes}")))
-    has_spare_bits = conversion.source.bits < 8 * conversion.source.bytes
-    plan = _Plan(Runner(conversion, engine).run, own, (own, codes), conversion, has_spare_bits)
+    plan = _Plan(Runner(conversion, str(engine)).run, own, (own, codes), conversion)
     if not names_a_file(*map(name_of, (stated, to, profile or ""))):
         if len(_plans) >= _MOST_PLANS:
             _plans.clear()
@@ -134,15 +130,6 @@ def _random_bits(random: Any, shape: tuple[int, ...], conversion: Conversion) ->
     if bits.size and (bits.min() < 0 or int(bits.max()) >> conversion.random_bits):
         raise InputError(f"random has a value that does not fit random_bits={conversion.random_bits}")
     return np.require(bits, np.uint32, ["C", "A"])
-
-
-def _require_codes(x: Any, format: Format) -> None:
-    codes = _codes(dense(x, "x") if is_tensor(x) else x)
-    if codes.size and (largest := int(codes.max())) >> format.bits:
-        raise InputError(
-            f"x holds {largest:#x}, which has bits above the {format.bits} of a {format.label} code; "
-            "each element must be one code, in its low bits"
-        )
 
 
 def _codes(array: Any) -> Any:

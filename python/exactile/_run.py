@@ -75,7 +75,7 @@ def run(
             signature += key, array.dtype, array.shape
         else:
             signature += key, value, type(value)
-    if engine != "native" and engine.lower() != "native":
+    if engine != "native" and str(engine).lower() != "native":
         if out is not None:
             raise InputError("out needs the native engine")
         return _interruptibly(partial(_run_slowly, op, keys, formats or {}, engine, planner, machine))
@@ -118,7 +118,7 @@ def _new_plan(
 ) -> _Plan:
     tensors, attributes = _case(Op(op), keys, formats)
     machine = os.fsdecode(machine or "")
-    call = Call(Op(op), tensors, attributes, planner, machine)
+    call = Call(Op(op), tensors, attributes, str(planner), machine)
     is_torch = any(map(is_tensor, keys.values()))
     plan = _Plan(
         call.run,
@@ -159,7 +159,7 @@ def _run_slowly(
     machine: FileOrName | None,
 ) -> Outputs:
     tensors, attributes = _case(Op(op), keys, formats)
-    outputs, judged = Op(op).run_slowly(tensors, attributes, engine, planner, os.fsdecode(machine or ""))
+    outputs, judged = Op(op).run_slowly(tensors, attributes, str(engine), str(planner), os.fsdecode(machine or ""))
     arrays = typed_tensors(outputs, torch=any(map(is_tensor, keys.values())))
     return Outputs(arrays, None if judged is None else Report(judged))
 

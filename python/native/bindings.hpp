@@ -2,6 +2,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include <limits>
+
+#include "core/error.hpp"
 #include "core/result.hpp"
 #include "core/tensor.hpp"
 
@@ -24,10 +27,25 @@ class Memory {
   std::size_t size() const { return buffer_.len; }
   /// Throws an InputError about `what` unless it has exactly `count` elements.
   void require_elements(std::size_t count, int bytes, const char* what) const;
+  /// Throws an InputError about `what` if an element has a bit set above the format's code.
+  void require_codes(const Format& format, const char* what) const {
+    if (format.bits < 8 * format.bytes()) refuse_stray_bits(format, what);
+  }
 
  private:
+  void refuse_stray_bits(const Format& format, const char* what) const;
+
   Py_buffer buffer_{};
 };
+
+/// nanobind's own refusal names neither the argument nor its range.
+template <class Integer>
+Integer whole_number(nb::handle value, const char* what, Integer least = 0,
+                     Integer most = std::numeric_limits<Integer>::max()) {
+  if (Integer number = 0; nb::try_cast(value, number) && number >= least && number <= most) return number;
+  throw InputError("{} must be a whole number from {} to {}, not {}", what, least, most,
+                   nb::repr(value).c_str());
+}
 
 /// A NumPy array of uint8 that takes over the bytes.
 nb::object to_numpy(Bytes bytes);

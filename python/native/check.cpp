@@ -40,9 +40,10 @@ struct Terms {
   Waivers waivers;
   std::map<std::string, std::string> input_hashes;
 
-  Terms(std::string label, std::uint64_t first_seed, const std::string& allowed,
-        const std::string& waiver_file)
-      : name(std::move(label)), seed(first_seed), tolerance(Tolerance::parse(allowed)) {
+  Terms(std::string label, nb::handle first_seed, const std::string& allowed, const std::string& waiver_file)
+      : name(std::move(label)),
+        seed(whole_number<std::uint64_t>(first_seed, "seed")),
+        tolerance(Tolerance::parse(allowed)) {
     if (waiver_file.empty()) return;
     waivers = read_waivers(waiver_file);
     input_hashes[waiver_file] = hash_file(waiver_file);
@@ -58,8 +59,7 @@ struct Terms {
 
 /// `call` takes the bytes of the inputs and of the random bits, and returns the outputs and their memory.
 Run check(const Conversion& conversion, const nb::callable& call, const Terms& terms, bool exhaustive,
-          int threads, bool few_calls, bool takes_random_bits) {
-  require(threads >= 1, "threads must be at least 1");
+          nb::handle threads, bool few_calls, bool takes_random_bits) {
   if (exhaustive) require_sweepable(conversion.from());
   require(!takes_random_bits || conversion.needs_random_bits(),
           "random_argument needs a conversion that rounds stochastically");
@@ -72,7 +72,7 @@ Run check(const Conversion& conversion, const nb::callable& call, const Terms& t
     copy_result(returned, {e.out, e.count * conversion.to().bytes()});
   });
   subject.batch = few_calls ? kLongBatch : kBatch;
-  subject.threads = threads;
+  subject.threads = whole_number(threads, "threads", 1);
   subject.takes_random_bits = takes_random_bits;
   const nb::gil_scoped_release released;
   return terms.conclude(judge(conversion, {subject},
@@ -106,8 +106,10 @@ Run check_op(const Op& op, const nb::callable& call, const Terms& terms, bool fu
 
 void bind_check(nb::module_& module) {
   nb::class_<Terms>(module, "Terms")
-      .def(nb::init<std::string, std::uint64_t, const std::string&, const std::string&>());
-  module.def("check", check);
+      .def(nb::init<std::string, nb::handle, const std::string&, const std::string&>(), nb::arg(),
+           nb::arg().none(), nb::arg(), nb::arg());
+  module.def("check", check, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg());
   module.def("check_op", check_op);
 }
 

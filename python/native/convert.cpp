@@ -1,9 +1,9 @@
 #include "optimized/kernels/convert.hpp"
 
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "core/conversion_names.hpp"
 #include "core/error.hpp"
@@ -29,10 +29,10 @@ class Runner {
     require(engine_ != Engine::simulator, "convert has the engines native and reference");
   }
 
-  void operator()(nb::handle input, nb::handle output, std::optional<int> threads, nb::handle random,
-                  std::uint64_t seed) const {
-    require(threads.value_or(1) >= 1, "threads must be at least 1");
+  void operator()(nb::handle input, nb::handle output, nb::handle threads, nb::handle random,
+                  nb::handle seed) const {
     const Memory in(input);
+    in.require_codes(conversion_.from(), "x");
     const Memory out(output, Memory::write);
     const std::size_t count = in.size() / converter_.in_bytes();
     out.require_elements(count, converter_.out_bytes(), "out");
@@ -43,7 +43,8 @@ class Runner {
     const Bytes copy = overlap ? Bytes(in.data(), in.data() + in.size()) : Bytes();
     run({overlap ? copy.data() : in.data(), out.data(), count,
          given ? reinterpret_cast<const std::uint32_t*>(given->data()) : nullptr},
-        threads.value_or(available_threads()), Random(seed));
+        threads.is_none() ? available_threads() : whole_number(threads, "threads", 1),
+        Random(whole_number<std::uint64_t>(seed, "seed")));
   }
 
  private:
@@ -74,14 +75,16 @@ class Runner {
 void bind_convert(nb::module_& module) {
   nb::class_<Conversion>(module, "Conversion")
       .def(nb::new_([](const std::string& from, const std::string& to, const std::string& round,
-                       bool saturate, const std::string& profile, std::optional<int> random_bits) {
-        const Conversion conversion =
-            ConversionNames{from, to, round, saturate, profile, random_bits.value_or(kDefaultRandomBits)}
-                .resolve();
-        require(!random_bits || conversion.request().rounding == Rounding::stochastic,
-                "random_bits needs round='stochastic'");
-        return conversion;
-      }))
+                       bool saturate, const std::string& profile, nb::handle random_bits) {
+             const int bits =
+                 random_bits.is_none() ? kDefaultRandomBits : whole_number(random_bits, "random_bits", 1, 32);
+             const Conversion conversion =
+                 ConversionNames{from, to, round, saturate, profile, bits}.resolve();
+             require(random_bits.is_none() || conversion.request().rounding == Rounding::stochastic,
+                     "random_bits needs round='stochastic'");
+             return conversion;
+           }),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_prop_ro("source", &Conversion::from, nb::rv_policy::copy)
       .def_prop_ro("to", &Conversion::to, nb::rv_policy::copy)
       .def_prop_ro("random_bits", [](const Conversion& c) {
@@ -89,7 +92,8 @@ void bind_convert(nb::module_& module) {
       });
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<const Conversion&, const std::string&>())
-      .def("run", &Runner::operator(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
+      .def("run", &Runner::operator(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+           nb::arg().none());
 }
 
 }  // namespace exactile::python

@@ -55,6 +55,22 @@ void Memory::require_elements(std::size_t count, int bytes, const char* what) co
           count * bytes);
 }
 
+void Memory::refuse_stray_bits(const Format& format, const char* what) const {
+  // A loop with no early exit is vectorized.
+  const Code all = with_storage_type(format.bytes(), [&](auto bits) -> Code {
+    for (std::size_t i = 0; i < size() / sizeof bits; ++i) bits |= load_code(data(), i, sizeof bits);
+    return bits;
+  });
+  for (std::size_t i = 0; all > format.mask() && i < size() / format.bytes(); ++i) {
+    const Code code = load_code(data(), i, format.bytes());
+    if (code <= format.mask()) continue;
+    throw InputError(
+        "{} holds {:#x}, which has bits above the {} of a {} code; each element must be one code, in its "
+        "low bits",
+        what, code, format.bits, format.label());
+  }
+}
+
 nb::object to_numpy(Bytes bytes) {
   auto* kept = new Bytes(std::move(bytes));
   const nb::capsule owner(kept, [](void* pointer) noexcept { delete static_cast<Bytes*>(pointer); });

@@ -29,6 +29,7 @@ struct BorrowedCase {
     for (const auto& [key, array] : arrays) {
       const auto& [format, shape, memory] = array;
       held.emplace_back(memory).require_elements(element_count(shape), format.bytes(), key.c_str());
+      held.back().require_codes(format, key.c_str());
       c.tensors[key] = {.format = format, .shape = shape, .borrowed = held.back().data()};
     }
   }
@@ -129,6 +130,7 @@ class Call {
     for (std::size_t i = 0; auto& [key, tensor] : tensors) {
       held.emplace_back(arrays[i++], access)
           .require_elements(element_count(tensor.shape), tensor.format.bytes(), key.c_str());
+      if (access == Memory::read) held.back().require_codes(tensor.format, key.c_str());
       tensor.borrowed = held.back().data();
     }
   }
@@ -176,11 +178,14 @@ void bind_ops(nb::module_& module) {
       .def_ro("summary", &Op::summary)
       .def_ro("parameters", &Op::parameters, nb::rv_policy::copy)
       .def("run_slowly", run_slowly)
-      .def("draw", [](const Op& op, std::uint64_t seed) {
-        RandomDraw draw(seed);
-        OpCase c = op.draw(draw);
-        return nb::make_tuple(arrays_of(std::move(c.tensors)), c.attributes);
-      });
+      .def(
+          "draw",
+          [](const Op& op, nb::handle seed) {
+            RandomDraw draw(whole_number<std::uint64_t>(seed, "seed"));
+            OpCase c = op.draw(draw);
+            return nb::make_tuple(arrays_of(std::move(c.tensors)), c.attributes);
+          },
+          nb::arg().none());
   nb::class_<Call>(module, "Call")
       .def(nb::init<const Op&, const Arrays&, const Attributes&, const std::string&, const std::string&>())
       .def("layouts", &Call::layouts)

@@ -83,6 +83,14 @@ class Ops(PackageTest):
         caught.exception.report.write(self.folder)
         self.exactile("replay", next((self.folder / "failures").iterdir()), status=1)
 
+    def test_bits_above_a_code_are_refused(self):
+        keys = {"scale": np.uint8([127]), "formats": {"x": "float4_e2m1fn", "scale": "float8_e8m0fnu"}}
+        for engine in ("native", "simulator", "reference"):
+            x = np.full(32, 0x2, np.uint8)
+            np.testing.assert_array_equal(ops.mx_dequantize(x, engine=engine, **keys), 1)
+            x[-1] = 0x22
+            self.assertRaisesRegex(InputError, "x holds 0x22", ops.mx_dequantize, x, engine=engine, **keys)
+
     def test_ctrl_c_is_answered(self):
         x = np.ones((1 << 10, 1 << 12), np.float32)
         self.assert_interrupted(lambda: ops.rowwise_quantize(x, layout="uint8_fused", engine="reference"))
@@ -95,3 +103,4 @@ class Ops(PackageTest):
         self.assertRaisesRegex(InputError, "needs a value for layout", ops.rowwise_quantize, x)
         self.assertRaisesRegex(InputError, "not int64", ops.rowwise_quantize, [[1]], layout="uint8_fused")
         self.assertRaisesRegex(InputError, "unknown engine", ops.rowwise_quantize, x, engine="gpu")
+        self.assertRaisesRegex(InputError, "seed must be", exactile.draw_case, "pack_int4", -1)
