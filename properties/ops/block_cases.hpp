@@ -44,6 +44,10 @@ Tensor draw_block_values(Draw& draw, const Shape& shape);
 std::optional<TensorView> optional_tensor(const OpCase& c, const std::string& key);
 std::vector<std::string_view> block_paths(bool has_shared_scales);
 
+inline Steps scales_are_exact(const OpCase& /*c*/, const std::string& output, std::int64_t /*index*/) {
+  return output == "out" ? Steps::whole : Steps::none;
+}
+
 bool decodes_to_the_product(const BlockDequantize& op, const Tensor& out);
 
 /// Completes the record of an op that `kDescribe` turns into a `BlockDequantize`.

@@ -186,6 +186,8 @@ Op pack_op() {
                       return pack_case("float16", {1024, 1024}, 16, Spread::bell, random);
                     }}},
       .shared_planners = {"rows"},
+      .steps_at = [](const OpCase&, const std::string& output,
+                     Index) { return output == "out" ? Steps::nibbles : Steps::none; },
   };
 }
 

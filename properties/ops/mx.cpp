@@ -170,7 +170,8 @@ std::vector<Op> mx_ops() {
        .examples = {{"mxfp8", OpExample::real_size, kMatrix, weights_to_quantize<mxfp8_e4m3>},
                     {"mxfp4", OpExample::real_size, kMatrix, weights_to_quantize<mxfp4>}},
        .case_of_witness = block_witness<quantize_case>,
-       .shared_planners = {"blocks", "rows"}},
+       .shared_planners = {"blocks", "rows"},
+       .steps_at = scales_are_exact},
       block_decoder<dequantize_of>(
           {.name = "mx_dequantize",
            .summary = "Their decoder",

@@ -130,7 +130,8 @@ std::vector<Op> nvfp4_ops() {
              the_found_scale_can_be_given}},
        .examples = {{"768x3072", OpExample::real_size, kMatrix, weights_to_quantize}},
        .case_of_witness = block_witness<quantize_case>,
-       .shared_planners = {"blocks", "rows"}},
+       .shared_planners = {"blocks", "rows"},
+       .steps_at = scales_are_exact},
       block_decoder<dequantize_of>(
           {.name = "nvfp4_dequantize",
            .summary = "Its decoder",

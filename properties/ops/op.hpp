@@ -76,6 +76,13 @@ inline std::int64_t value_or(const WitnessValues& values, const std::string& nam
   return values.contains(name) ? values.at(name) : fallback;
 }
 
+/// How `steps=N` measures an element of an output.
+enum class Steps {
+  whole,
+  nibbles,  // each by itself
+  none,     // a step in a scale or an offset moves every value that shares it, so it must be exact
+};
+
 /// All that the CLI, the suite and the benchmarks know of an op.
 struct Op {
   std::string name;
@@ -103,6 +110,8 @@ struct Op {
   std::optional<OpCase> (*case_of_witness)(const WitnessValues&) = nullptr;
   /// Its proofs are those named `NAME/...`, and those of the shared planners listed here, such as `rows`.
   std::vector<std::string> shared_planners;
+  /// For an op whose outputs hold scales or packed codes.
+  Steps (*steps_at)(const OpCase&, const std::string& output, std::int64_t index) = nullptr;
 
   /// The outputs as they are before the op runs. New ones are poisoned, so that a gap shows.
   Outputs prepare(const OpCase& c) const;

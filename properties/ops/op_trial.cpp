@@ -13,6 +13,14 @@ void invert(Tensor& tensor) {
   for (std::byte& byte : tensor.bytes) byte = ~byte;
 }
 
+bool is_within(std::uint64_t most, Steps steps, const Format& format, Code a, Code b) {
+  if (steps == Steps::whole) return steps_between(format, a, b).value_or(~Code{0}) <= most;
+  for (; steps == Steps::nibbles && a != b; a >>= 4, b >>= 4) {
+    if (std::max(a & 15, b & 15) - std::min(a & 15, b & 15) > most) return false;
+  }
+  return a == b;
+}
+
 }  // namespace
 
 bool OpTrial::has_elements() const {
@@ -72,10 +80,11 @@ std::vector<WrongElement> wrong_elements(const Op& op, const OpTrial& trial, con
     for (std::int64_t i = 0; i < want.size(); ++i) {
       const Code actual = got.at(i);
       if (same_value(want.format, want.at(i), actual)) continue;
-      const bool is_near =
-          tolerance.kind == Tolerance::steps && untouched.at(name).at(i) == want.at(i) &&
-          actual != (~want.at(i) & low_bits(8 * want.format.bytes())) &&
-          steps_between(want.format, want.at(i), actual).value_or(~Code{0}) <= tolerance.most_steps;
+      const bool is_near = tolerance.kind == Tolerance::steps && untouched.at(name).at(i) == want.at(i) &&
+                           actual != (~want.at(i) & low_bits(8 * want.format.bytes())) &&
+                           is_within(tolerance.most_steps,
+                                     op.steps_at != nullptr ? op.steps_at(trial.c, name, i) : Steps::whole,
+                                     want.format, want.at(i), actual);
       const bool is_allowed = is_near || std::ranges::any_of(allowed, [&, &name = name](const Outputs& o) {
                                 return o.at(name).at(i) == actual;
                               });

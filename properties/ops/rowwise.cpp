@@ -29,6 +29,11 @@ Outputs fused_output(const FusedRows& op, RowLayout layout) {
   return {{"out", Tensor{find_format("uint8"), {op.rows, row_bytes(layout, op.columns)}}}};
 }
 
+Steps fused_steps(const FusedRows& op, RowLayout layout, Index index) {
+  if (index % row_bytes(layout, op.columns) >= code_bytes(layout, op.columns)) return Steps::none;
+  return has_nibbles(layout) ? Steps::nibbles : Steps::whole;
+}
+
 Shape draw_shape(Draw& draw, RowLayout layout) {
   const Index rows = draw.between(0, draw.one_of({4, 150}));
   return {rows, draw.between(1, rows > 20 ? 6 : 70) * (has_nibbles(layout) ? 2 : 1)};
@@ -207,7 +212,11 @@ std::vector<Op> rowwise_ops() {
                  half_layout_is_the_narrowed_one}},
        .examples = {{"8-bit-table", OpExample::real_size, kTable, table_to_quantize<uint8_fused>},
                     {"4-bit-table", OpExample::real_size, kTable, table_to_quantize<uint4_fused_fp16>}},
-       .shared_planners = {"rows"}},
+       .shared_planners = {"rows"},
+       .steps_at =
+           [](const OpCase& c, const std::string&, Index index) {
+             return fused_steps(quantize_of(c), c.choice<RowLayout>("layout"), index);
+           }},
       {.name = "rowwise_dequantize",
        .summary = "Their decoders",
        .source = "pytorch/glow@05dd99b, and PyTorch 2.10.0 as run on x86-64",
@@ -266,7 +275,9 @@ std::vector<Op> rowwise_ops() {
                                      {{"x", fused_rows(uint4_fused_fp16, {16384, 128}, Spread::bell, 1)}},
                                      {{"from", "uint4_fused_fp16"}, {"to", "uint8_fused"}}};
                      }}},
-       .shared_planners = {"rows"}},
+       .shared_planners = {"rows"},
+       .steps_at = [](const OpCase& c, const std::string&,
+                      Index index) { return fused_steps(relayout_of(c), c.choice<RowLayout>("to"), index); }},
   };
 }
 
