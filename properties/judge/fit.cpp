@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <map>
 #include <set>
@@ -57,7 +58,8 @@ class Fitter {
       std::vector<Fit> fits;
       for (const std::size_t hypothesis : shortlist()) fits.push_back(fit(hypothesis));
       std::ranges::stable_sort(fits, std::greater{}, merit);
-      if (fits.empty() || fits.front().explained.empty() || has_rival(fits)) break;
+      if (fits.empty() || fits.front().explained.empty() || may_be_chance(fits.front()) || has_rival(fits))
+        break;
       adopt(fits.front());
     }
     return rivals_;
@@ -181,6 +183,18 @@ class Fitter {
     return {f.explained.size(), -static_cast<std::ptrdiff_t>(f.contradicted_cells)};
   }
 
+  /// Among many wrong results, some hypothesis has the few of a sparse binade by luck.
+  bool may_be_chance(const Fit& f) const {
+    constexpr std::size_t kLeastEvidence = 6;
+    if (f.explained.size() >= kLeastEvidence || f.contradicted_cells <= f.cells.size()) return false;
+    std::size_t open = 0;
+    for (const auto& [cell, members] : cells_) {
+      if (cell != kSpecials)
+        open += std::ranges::count_if(members, [&](std::size_t i) { return is_open(i); });
+    }
+    return open > 10 * f.explained.size();
+  }
+
   /// Whether another cause fits as well, and other inputs would have told the two apart.
   bool has_rival(const std::vector<Fit>& fits) {
     const Hypothesis& best = hypotheses_[fits.front().hypothesis];
@@ -242,6 +256,36 @@ class Fitter {
   std::string rivals_;
 };
 
+/// Bits of the output that never change, and are all that is wrong. They would otherwise be taken in part
+/// for rounding faults.
+std::optional<Explanation> fit_stuck_bits(const Conversion& conversion, const Observations& observations) {
+  constexpr std::size_t kLeastCodes = 4;
+  const Format& to = conversion.to();
+  Code differs = 0;
+  Code ever_set = 0;
+  Code ever_clear = 0;
+  std::set<Code> spoilt;
+  for (const Observation& o : observations) {
+    if (!o.expected.specified) continue;
+    ever_set |= o.actual;
+    ever_clear |= ~o.actual;
+    if (is_right(conversion, o) || to.is_nan(o.expected.code)) continue;
+    differs |= o.actual ^ o.expected.code;
+    if (spoilt.size() < kLeastCodes) spoilt.insert(o.expected.code);
+  }
+  // An output that never changes at all is a fill.
+  const Code changing = ever_set & ever_clear;
+  if (spoilt.size() < kLeastCodes || changing == 0 || (differs & changing) != 0 || differs > to.mask() ||
+      std::popcount(differs) > to.bits / 2)
+    return std::nullopt;
+  const auto cause =
+      std::make_shared<Cause>(Cause{"stuck-bits", fmt::format("has bits {} of its output stuck at {}",
+                                                              to.hex(differs), to.hex(ever_set & differs))});
+  return Explanation{[=](const Observation& wrong) {
+    return ((wrong.actual ^ wrong.expected.code) & ~differs) == 0 ? cause.get() : nullptr;
+  }};
+}
+
 }  // namespace
 
 Explanation fit_hypotheses(const Conversion& conversion, const Observations& observations) {
@@ -249,7 +293,9 @@ Explanation fit_hypotheses(const Conversion& conversion, const Observations& obs
     return {[](const Observation&) -> const Cause* { return nullptr; }};
   const auto fitter = std::make_shared<Fitter>(conversion, observations);
   const Explanation one_by_one{std::bind_front(&Fitter::cause_of, fitter), fitter->run()};
-  return fitter->is_simple() ? one_by_one : fit_mix(conversion, observations).value_or(one_by_one);
+  if (fitter->is_simple()) return one_by_one;
+  if (const std::optional<Explanation> stuck = fit_stuck_bits(conversion, observations)) return *stuck;
+  return fit_mix(conversion, observations).value_or(one_by_one);
 }
 
 std::vector<Code> telling_inputs(const Conversion& conversion, const Observations& observations,

@@ -32,7 +32,8 @@ class Examination {
 
   void run_placements(const Observations& hard_if_all_right) {
     if (has_hung()) return;
-    if (options_.in_depth && calls_are_cheap(rig_) && is_repeatable() && !run_in_every_lane()) return;
+    const bool goes_deep = options_.in_depth && calls_are_cheap(rig_) && is_repeatable();
+    if (goes_deep && !run_in_every_lane()) return;
     for (const Finding& finding :
          check_placements(rig_, all_right() ? hard_if_all_right : hard_values(conversion_, observations_))) {
       if (finding.cause != "position" || is_repeatable() || all_right()) {
@@ -46,6 +47,8 @@ class Examination {
         observe({wrong});
       }
     }
+    if (!goes_deep || unsteady_ || !findings_.empty()) return;
+    if (const std::optional<Finding> finding = check_tail_values(rig_, observations_)) add(*finding);
   }
 
   void run_frequency_test(Result& result) {

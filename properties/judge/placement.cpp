@@ -181,6 +181,21 @@ std::vector<Finding> check_placements(Rig& rig, const Observations& hard) {
   return findings;
 }
 
+std::optional<Finding> check_tail_values(Rig& rig, const Observations& observations) {
+  constexpr std::size_t kLength = 3;  // less than any vector
+  constexpr std::size_t kMostInputs = kLength << 12;
+  Call call;
+  const std::size_t count = std::min(observations.size(), kMostInputs);
+  for (std::size_t k = 0; k < count; ++k) {
+    const Observation& o = observations[count == observations.size() ? k : scattered(k, observations.size())];
+    if (is_right(rig.conversion(), o)) call.elements.push_back(o);
+    if (call.elements.size() < kLength && k + 1 < count) continue;
+    if (const std::optional<Finding> finding = judge_call(rig, call)) return shrink_call(rig, call, *finding);
+    call.elements.clear();
+  }
+  return std::nullopt;
+}
+
 std::optional<Finding> depends_on_position(Rig& rig, const Observation& wrong) {
   std::optional<std::pair<Call, Finding>> failure;
   bool ever_right = false;

@@ -22,6 +22,10 @@ Observations hard_values(const Conversion& conversion, const Observations& obser
 /// Gives one finding for each cause.
 std::vector<Finding> check_placements(Rig& rig, const Observations& hard);
 
+/// A tail is often code of its own, which may be wrong at any exponent. So it gets a sample of the inputs
+/// that were right in whole vectors.
+std::optional<Finding> check_tail_values(Rig& rig, const Observations& observations);
+
 /// If the subject gets this input right in some places and wrong in others, a call that shows it.
 std::optional<Finding> depends_on_position(Rig& rig, const Observation& wrong);
 
