@@ -7,6 +7,10 @@
 
 namespace exactile {
 
+/// The detail that, with the seed, says which cases were tried. A baseline's counts compare only if it is
+/// equal.
+constexpr const char* kSample = "sample";
+
 /// The tolerance that applies: a subject that draws its own random bits can only be judged statistically.
 /// Throws an InputError if the one asked for makes no sense for the conversion.
 Tolerance tolerance_for(const Conversion& conversion, Tolerance asked, bool takes_random_bits);

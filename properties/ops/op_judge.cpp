@@ -5,6 +5,7 @@
 #include "core/findings.hpp"
 #include "properties/judge/choices.hpp"
 #include "properties/judge/replay_file.hpp"
+#include "properties/judge/verdict.hpp"
 #include "properties/ops/op_json.hpp"
 
 namespace exactile {
@@ -51,6 +52,9 @@ class OpExamination {
       result_.evidence.unverified.emplace_back(
           "it stopped once there were faults enough to diagnose: further cases unverified");
     note_pins(result_, options_.pins);
+    result_.details[kSample] = fmt::format("{} cases", cases);
+    for (const auto& [key, value] : options_.pins)
+      result_.details[kSample] += fmt::format(", {}={}", key, value);
     return finish_op_result(std::move(result_), tolerated_);
   }
 

@@ -7,7 +7,16 @@ import ml_dtypes
 import numpy as np
 from test_support import PackageTest
 
-from exactile import ConformanceError, InputError, assert_conforms, assert_op_conforms, check, check_op, write_reports
+from exactile import (
+    ConformanceError,
+    InputError,
+    assert_conforms,
+    assert_op_conforms,
+    check,
+    check_op,
+    ops,
+    write_reports,
+)
 
 E4M3 = ml_dtypes.float8_e4m3fn
 
@@ -139,6 +148,32 @@ class Check(PackageTest):
         self.assertEqual({(f.cause, f.waiver) for f in report.findings}, {("nan-handling", "W"), ("rounding", None)})
         self.assertFalse(report)
 
+    def test_a_tail_that_is_wrong_at_one_exponent(self):
+        def cast(x):
+            y = x.astype(np.float16)
+            is_wrong = (np.arange(x.size) >= x.size // 8 * 8) & (x.view(np.uint32) >> 23 == 140)
+            y.view(np.uint16)[is_wrong & (y > x)] -= 1
+            return y
+
+        self.assertEqual([finding.cause for finding in check(cast, "float32", "float16").findings], ["position"])
+
+    def test_a_baseline_shows_an_op_that_declines_or_fails_more(self):
+        def save(name, declines=0, fails=0):
+            calls = itertools.count()
+
+            def subject(x, **keys):
+                turn = next(calls) % 8
+                y = ops.rowwise_dequantize(x, **keys)
+                return NotImplemented if turn < declines else np.full_like(y, 12345) if turn < fails else y
+
+            check_op(subject, "rowwise_dequantize").write(self.folder / name)
+
+        for fault, change in (("declines", "no longer covered"), ("fails", "newly failing")):
+            save("less", **{fault: 2})
+            save("more", **{fault: 6})
+            self.assertIn(change, self.exactile("report", "more", "--baseline", "less", status=1))
+            self.exactile("report", "more", "--baseline", "more")
+
     def test_real_sizes_keep_to_the_limits(self):
         for limits in ({}, {"layout": "uint8_fused"}):
             large = set()
@@ -179,3 +214,5 @@ class Check(PackageTest):
             with self.subTest(cause), self.assertRaisesRegex(error, cause):
                 check(function, "float32", E4M3)
         self.assertRaisesRegex(InputError, "has 64", check, truncate, "float64", E4M3, exhaustive=True)
+        for name, value in (("seed", -1), ("seed", None), ("threads", None), ("tolerance", 1e-3)):
+            self.assertRaisesRegex(InputError, name, check, truncate, "float32", "bfloat16", **{name: value})

@@ -143,6 +143,23 @@ TEST(Baseline, AFailureThatGrowsIsNew) {
   EXPECT_EQ(change_between(failure(sampled, "a", 5), failure(sampled, "a", 6)), "still failing 0");
 }
 
+TEST(Baseline, SampledCountsCompareOnlyOnTheSameCases) {
+  Result before = result_with(Status::fail, EvidenceKind::sampled, "a", 5);
+  before.evidence.seed = 1;
+  std::vector<Result> after(4, before);
+  for (Result& result : after) result.findings[0].count = 6;
+  EXPECT_EQ(change_between({before}, {after[0]}), "newly failing 1");
+  EXPECT_EQ(compare_runs({.environment = {{"commit", "1"}}, .results = {before}},
+                         {.environment = {{"commit", "2"}}, .results = {after[0]}})
+                .exit_status(),
+            0);
+  after[0].evidence.seed = 2;
+  after[1].evidence.cases = 20;
+  after[2].details["sample"] = "other";
+  after[3].campaign.emplace();
+  for (const Result& result : after) EXPECT_EQ(change_between({before}, {result}), "still failing 0");
+}
+
 TEST(Baseline, AWeakerCheckFixesNothing) {
   const Result failed = result_with(Status::fail, EvidenceKind::exhaustive);
   std::vector<Result> weaker(4, result_with(Status::pass, EvidenceKind::exhaustive));
