@@ -31,6 +31,8 @@ struct LayoutArguments {
   std::int64_t row_pitch = 0;
   std::string byte_order;
   std::string packing;
+
+  bool operator==(const LayoutArguments&) const = default;
 };
 
 /// Everything on the command line. Each command reads the part that it declares.

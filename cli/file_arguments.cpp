@@ -1,6 +1,9 @@
 #include "cli/file_arguments.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include "core/error.hpp"
 
 namespace exactile::cli {
 
@@ -10,6 +13,16 @@ RawLayout layout_of(const LayoutArguments& arguments) {
     layout.byte_order = parse_name<ByteOrder>(arguments.byte_order, "byte order");
   if (!arguments.packing.empty()) layout.packing = parse_name<Packing>(arguments.packing, "packing");
   return layout;
+}
+
+void require_layout_applies(const LayoutArguments& arguments, const std::vector<FileSide>& files) {
+  const RawLayout layout = layout_of(arguments);
+  require(std::ranges::count(files, FileKind::raw, &FileSide::kind) > 0 ||
+              (layout.offset == 0 && layout.row_length == 0 && layout.row_pitch == 0 &&
+               layout.byte_order == ByteOrder::little),
+          "an offset, a row pitch and a byte order are for raw files");
+  require(layout.packing == Packing::none || std::ranges::any_of(files, can_pack, &FileSide::format),
+          "packing is for codes that share a byte, such as 4-bit ones");
 }
 
 std::pair<RawLayout, RawLayout> layouts_of(const Arguments& arguments, const FileSide& main,

@@ -12,6 +12,9 @@ struct FileSide {
   Format format;
 };
 
+/// Refuses a layout option that means nothing for any of the files.
+void require_layout_applies(const LayoutArguments& arguments, const std::vector<FileSide>& files);
+
 /// The layouts of a command's two files. An option without a prefix describes the main file; where it means
 /// nothing for that one it describes the other, and a packing describes every file whose codes can share a
 /// byte.

@@ -30,6 +30,8 @@ Result check_conversion(const Arguments& arguments, const std::optional<Program>
                         const Waivers& waivers) {
   require(arguments.words.empty(), "give patterns or a conversion, not both");
   const Conversion conversion = arguments.conversion.resolve();
+  require(!arguments.full || !program,
+          "--full is for the suite and for ops; --exhaustive tries more inputs of a conversion");
   if (arguments.exhaustive) require_sweepable(conversion.from());
   require(arguments.shard.empty() || (arguments.exhaustive && conversion.from().bits == 32),
           "--shard splits an --exhaustive sweep of a 32-bit source; this check has none");
@@ -117,6 +119,7 @@ int prove_command(const Arguments& arguments) {
 }
 
 int replay_command(const Arguments& arguments) {
+  require(!arguments.timeout || program_of(arguments), "--timeout needs --library or --command");
   Run run = begin_run(arguments, Path(arguments.words.front()).filename().string());
   for (const Path& file : replay_files_in(arguments.words))
     run.results.push_back(replay_file(file, program_of(arguments)));

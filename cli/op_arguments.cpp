@@ -105,6 +105,9 @@ OpCase read_case(const Op& op, std::span<const std::string> words) {
       c.attributes[name] = given[""];
     } else if (kind == Parameter::optional_table && !given.contains("format") &&
                !(is_tensor_file(given[""]) && states_format(TensorPath(given[""]).kind))) {
+      require(given.size() == 1,
+              "{} is read as a CSV, which takes no .shape or layout; a raw file needs {}.format=", name,
+              name);
       c.tensors[name] = read_table(given[""]);
     } else {
       c.tensors[name] = read_given_tensor(name, given);

@@ -30,6 +30,8 @@ int run_command(const Arguments& arguments) {
   const auto engine = parse_name<Engine>(arguments.engine, "engine");
   const Setting setting = setting_for(op, arguments, engine == Engine::native);
   require(!arguments.out.empty(), "run needs --out DIR, the folder for out.npy");
+  require(engine == Engine::simulator || (arguments.label.empty() && arguments.meta.empty()),
+          "--label and --meta need --engine simulator; no other engine writes a report");
   Run run = begin_run(arguments, op.name);
   const OpCase c = read_case(op, arguments.words);
   if (engine != Engine::simulator) {

@@ -10,9 +10,16 @@ int vectors_command(const Arguments& arguments) {
           "vectors needs a conversion or an op, and not both");
   PackOptions options{"." + arguments.file_type, arguments.seed.value_or(1), arguments.exhaustive,
                       layout_of(arguments.layout)};
+  require(options.layout.byte_order == ByteOrder::little || !is_tensor_file("pack" + options.extension) ||
+              TensorPath("pack" + options.extension).kind == FileKind::raw,
+          "--byte-order is for --type bin");
   if (arguments.words.empty()) {
     require(!arguments.cases, "--cases is for ops");
-    fmt::print("{}\n", write_pack(arguments.out, arguments.conversion.resolve(), options));
+    const Conversion conversion = arguments.conversion.resolve();
+    require(
+        options.layout.packing == Packing::none || can_pack(conversion.from()) || can_pack(conversion.to()),
+        "packing is for codes that share a byte, such as 4-bit ones");
+    fmt::print("{}\n", write_pack(arguments.out, conversion, options));
     fmt::print("then: exactile verify --pack {} --output FILE\n", arguments.out);
     return 0;
   }

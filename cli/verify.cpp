@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <future>
 
 #include "cli/file_arguments.hpp"
@@ -8,6 +10,7 @@
 #include "core/hash.hpp"
 #include "properties/judge/dump.hpp"
 #include "properties/judge/judge.hpp"
+#include "properties/judge/verdict.hpp"
 #include "properties/ops/op_dump.hpp"
 #include "properties/ops/stimulus_pack.hpp"
 
@@ -26,6 +29,16 @@ void judge_files(Run& run, const std::vector<Path>& files, Judge judge) {
   run.input_hashes.merge(hashes.get());
 }
 
+/// Lets a comparison tell whether two dumps have the same inputs. `words` has what the files do not say.
+void note_inputs(Run& run, const std::vector<Path>& files, std::string words) {
+  for (const Path& file : files) words += run.input_hashes.at(file.string());
+  run.results.front().details[kSample] = fmt::format("{:016x}", hash_text(words));
+}
+
+void refuse_input_layout(const Arguments& arguments, const char* why) {
+  require(arguments.other_layout == LayoutArguments{}, "--input-offset and the like do not apply: {}", why);
+}
+
 /// Layout options that are left out follow the pack's own.
 Arguments with_layout_of(Arguments arguments, const StimulusPack& pack, FileKind kind, const Format& format) {
   const RawLayout usual = applicable(pack.layout, kind, format);
@@ -39,6 +52,9 @@ void verify_table(Run& run, const Arguments& arguments, const JudgeOptions& opti
   require(arguments.input.empty() && arguments.outputs.empty() && arguments.pack.empty() &&
               arguments.words.empty(),
           "give --table or a dump, not both");
+  require(arguments.random.empty() && arguments.layout == LayoutArguments{} &&
+              arguments.other_layout == LayoutArguments{},
+          "--random and the layout options are for a dump, not for --table");
   const Conversion conversion = arguments.conversion.resolve();
   const std::string text = read_text(arguments.table, kMaxRunTableBytes);
   const RunTable table =
@@ -52,9 +68,12 @@ void verify_dump(Run& run, const Conversion& conversion, DumpFiles files, const 
                  const JudgeOptions& options) {
   require(random.empty() || conversion.request().rounding == Rounding::stochastic,
           "--random needs --round stochastic");
-  std::vector<Path> hashed = {files.input.file, files.output.file};
-  if (!random.empty()) hashed.push_back(files.random.emplace(Path(random)).file);
+  std::vector<Path> inputs = {files.input.file};
+  if (!random.empty()) inputs.push_back(files.random.emplace(Path(random)).file);
+  std::vector<Path> hashed = inputs;
+  hashed.push_back(files.output.file);
   judge_files(run, hashed, [&] { return judge_dump(conversion, files, options); });
+  note_inputs(run, inputs, files.input.array);
 }
 
 void verify_own_inputs(Run& run, const Arguments& arguments, const JudgeOptions& options) {
@@ -73,17 +92,29 @@ void verify_own_inputs(Run& run, const Arguments& arguments, const JudgeOptions&
   verify_dump(run, conversion, {input, output, input_layout, output_layout}, arguments.random, options);
 }
 
-void verify_op(Run& run, const Op& op, const std::vector<OpDump>& dumps, const RawLayout& layout,
-               const Tolerance& tolerance, std::vector<Path> hashed) {
+void verify_op(Run& run, const Arguments& arguments, const Op& op, const std::vector<OpDump>& dumps,
+               const RawLayout& layout, const Tolerance& tolerance, const std::vector<Path>& inputs) {
+  require(!arguments.conversion.any_given() && arguments.random.empty(),
+          "{} is an op, and takes no conversion and no --random", op.name);
+  std::vector<Path> hashed = inputs;
+  std::vector<FileSide> sides;
   for (const OpDump& dump : dumps) {
-    for (const auto& [name, file] : dump.outputs) hashed.push_back(TensorPath(file).file);
+    const Outputs due = op.outputs(dump.c);
+    for (const auto& [name, file] : dump.outputs) {
+      const TensorPath path(file);
+      hashed.push_back(path.file);
+      if (due.contains(name)) sides.push_back({path.kind, due.at(name).format});
+    }
   }
+  require_layout_applies(arguments.layout, sides);
   judge_files(run, hashed, [&] { return judge_op_dumps(op, dumps, layout, tolerance); });
+  note_inputs(run, inputs, fmt::format("{}", arguments.words));
 }
 
 void verify_own_case(Run& run, const Arguments& arguments, const JudgeOptions& options) {
   require(!arguments.conversion.any_given() && arguments.input.empty(),
           "an op's inputs are given as KEY=FILE, with no conversion and no --input");
+  refuse_input_layout(arguments, "an op's inputs take NAME.offset= and so on");
   const Op& op = find_op(arguments.words.front());
   const auto words = std::span(arguments.words).subspan(1);
   OpDump dump{read_case(op, words)};
@@ -97,11 +128,12 @@ void verify_own_case(Run& run, const Arguments& arguments, const JudgeOptions& o
     if (dump.c.tensors.contains(key))
       inputs.push_back(is_tensor_file(value) ? TensorPath(value).file : Path(value));
   }
-  verify_op(run, op, {dump}, layout_of(arguments.layout), options.tolerance, inputs);
+  verify_op(run, arguments, op, {dump}, layout_of(arguments.layout), options.tolerance, inputs);
 }
 
 void verify_pack(Run& run, const Arguments& arguments, const JudgeOptions& options) {
   require(arguments.input.empty() && arguments.words.empty(), "a pack has its own inputs");
+  refuse_input_layout(arguments, "a pack states the layout of its inputs");
   require(arguments.outputs.size() <= 1, "a pack has one --output");
   const StimulusPack pack = read_pack(arguments.pack);
   const Path where = arguments.outputs.empty() ? arguments.pack : arguments.outputs.front();
@@ -126,7 +158,8 @@ void verify_pack(Run& run, const Arguments& arguments, const JudgeOptions& optio
   RawLayout layout = layout_of(arguments.layout);
   if (arguments.layout.byte_order.empty()) layout.byte_order = pack.layout.byte_order;
   if (arguments.layout.packing.empty()) layout.packing = pack.layout.packing;
-  verify_op(run, *pack.op, dumps, layout, options.tolerance, {Path(arguments.pack) / "manifest.json"});
+  verify_op(run, arguments, *pack.op, dumps, layout, options.tolerance,
+            {Path(arguments.pack) / "manifest.json"});
 }
 
 }  // namespace

@@ -78,6 +78,17 @@ class Dumps(CommandTest):
         self.verify(y)
         self.assertEqual(self.causes(), {"truncation", "unwritten"})
 
+    def test_stuck_bits_are_not_called_rounding(self):
+        x = self.x[:3000]
+        self.only_finding(half(x) & 0xFFFE, "stuck-bits", "bits 0x0001 of its output stuck at 0x0000", x)
+        self.only_finding(half(x) & 0xFFFA | 0x0200, "stuck-bits", "bits 0x0205 of its output stuck at 0x0200", x)
+
+    def test_a_lucky_fit_in_a_sparse_binade_is_no_cause(self):
+        x = self.x[:3000]
+        y = half(x) & 0xFFFB
+        y[1500] ^= 0x4004
+        self.only_finding(y, "unexplained", "no known fault", x)
+
     def test_faults_of_position(self):
         y = half(self.x)
         y[5::8] = truncated(self.x)[5::8]
@@ -105,6 +116,14 @@ class Dumps(CommandTest):
         self.exactile(f"verify {HALF} --input x.npy --output y.npz")
         np.savez(self.folder / "y.npz", x.astype(np.float16).reshape(30, 20))
         self.refused(f"verify {HALF} --input x.npy --output y.npz", "shape [20, 30]")
+
+    def test_a_failure_that_grows_on_the_same_inputs_is_a_regression(self):
+        self.verify(np.where(np.abs(self.x) < 1, truncated(self.x), half(self.x)))
+        (self.folder / "r").rename(self.folder / "old")
+        for x, status in ((self.x, 1), (self.x[::-1].copy(), 0)):
+            self.verify(truncated(x), x=x)
+            self.assertEqual(self.causes(), self.causes("old"))
+            self.exactile("report r --baseline old", status=status)
 
     def test_lines_of_input_output_and_flags(self):
         lines = [f"{a:08X} {b:04X} 01\n" for a, b in zip(self.x.view(np.uint32), half(self.x), strict=True)]
@@ -216,3 +235,69 @@ class Packs(CommandTest):
             self.exactile(words, status=int(bool(causes)))
             self.assertEqual(self.causes(), causes)
         self.assertEqual(len(json.loads((self.folder / "r/results.json").read_text())["input_hashes"]), 3)
+
+
+class OpDumps(CommandTest):
+    def save(self, **arrays):
+        for name, array in arrays.items():
+            np.save(self.folder / f"{name}.npy", array)
+
+    def test_an_output_of_another_shape_is_refused(self):
+        words = "verify rowwise_dequantize x=x.npy layout=uint8_fused --output y.npy"
+        codes = np.arange(6, dtype=np.uint8).reshape(2, 3)
+        self.save(x=np.hstack([codes, np.float32([[1, 0], [1, 0]]).view(np.uint8)]))
+        for shape in ((2, 3), (1, 2, 3), (6,)):
+            self.save(y=np.float32(codes).reshape(shape))
+            self.exactile(words)
+        self.save(y=np.float32(codes).reshape(3, 2))
+        self.refused(words, "shape [3, 2], where [2, 3] is due")
+
+    def test_steps_are_counted_in_each_code_and_never_in_a_scale(self):
+        # The range of 15 makes the scale 1 and the offset 0, so each code is its value.
+        self.save(x=np.float32([[15, 0, 3, 4]]))
+        trailer = [*np.float32([1, 0]).view(np.uint8)]
+        for row, status in (
+            ([0x0F, 0x43, *trailer], 0),
+            ([0x1E, 0x34, *trailer], 0),
+            ([0x10, 0x43, *trailer], 1),
+            ([0x0F, 0x43, *np.float32([4, 0]).view(np.uint8)], 1),
+        ):
+            self.save(y=np.uint8([row]))
+            self.exactile(
+                "verify rowwise_quantize x=x.npy layout=uint4_fused --output y.npy --tolerance steps=1", status=status
+            )
+        # In MXFP4, 4 is code 6 under a scale of 2^0.
+        self.save(x=np.full(32, 4, np.float32))
+        for code, scale, status in ((6, 127, 0), (7, 127, 0), (6, 128, 1)):
+            self.save(y=np.full(32, code, np.uint8), s=np.uint8([scale]))
+            self.exactile(
+                "verify mx_quantize x=x.npy format=mxfp4 --output y.npy --output scale=s.npy --tolerance steps=1",
+                status=status,
+            )
+
+    def test_no_option_is_ignored(self):
+        self.save(x=np.ones(8, np.float32))
+        op = "broadcast_inner data=x.npy b=x.npy"
+        self.exactile("vectors broadcast_inner --cases 1 --out op")
+        (self.folder / "op/case-0000/expected-out.bin").rename(self.folder / "op/case-0000/out.bin")
+        self.exactile("vectors --from int4 --to int8 --out cast")
+        (self.folder / "t.csv").write_text(self.exactile("table --from int4 --to int8").stdout)
+        (self.folder / "w.csv").write_text("1,1")
+        for words, cause in (
+            (f"verify {op} --output x.npy --random x.npy", "no --random"),
+            (f"verify {op} --output x.npy --input-offset 4", "NAME.offset="),
+            (f"verify {op} --output x.npy --offset 4", "for raw files"),
+            (f"verify {op} --output x.npy --packing low-first", "share a byte"),
+            ("verify --pack op --saturate", "no conversion"),
+            ("verify --pack cast --output cast/expected.bin --input-byte-order big", "a pack states"),
+            ("verify --from int4 --to int8 --table t.csv --offset 4", "not for --table"),
+            ("verify --from int4 --to int8 --table t.csv --random x.npy", "not for --table"),
+            (f"vectors {HALF} --packing low-first --out p", "share a byte"),
+            (f"vectors {HALF} --type hex --byte-order big --out p", "--type bin"),
+            (f"run {op} --label mine --out r", "--engine simulator"),
+            (f"run {op} worklist=w.csv worklist.offset=2 --out r", "read as a CSV"),
+            ("check --from int8 --to int8 --command cat --full", "--exhaustive"),
+            ("replay op --timeout 5", "--timeout needs"),
+        ):
+            with self.subTest(words):
+                self.refused(words, cause)

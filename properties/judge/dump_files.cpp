@@ -50,6 +50,10 @@ void require_length(const TensorReader& output, const std::string& name, std::in
                    size < due ? "short" : "long", size, format.name, due, hint);
 }
 
+bool shapes_agree(const Shape& a, const Shape& b) {
+  return a.size() <= 1 || b.size() <= 1 || without_ones(a) == without_ones(b);
+}
+
 ReadOptions DumpReader::options_for(const Conversion& conversion, const DumpFiles& files, bool is_output) {
   const TensorPath& path = is_output ? files.output : files.input;
   ReadOptions options{is_output ? files.output_layout : files.input_layout};
@@ -86,10 +90,9 @@ DumpReader::DumpReader(const Conversion& conversion, const DumpFiles& files)
   require_length(output_, files.output.file.string(), size(), files.output_layout.packing);
   const Shape& in = input_.layout().shape;
   const Shape& out = output_.layout().shape;
-  const bool both_state_shapes =
-      states_format(files.input.kind) && states_format(files.output.kind) && in.size() > 1 && out.size() > 1;
-  require(!both_state_shapes || without_ones(in) == without_ones(out),
-          "the input has shape {}, and the output {}", to_string(in), to_string(out));
+  const bool both_state_shapes = states_format(files.input.kind) && states_format(files.output.kind);
+  require(!both_state_shapes || shapes_agree(in, out), "the input has shape {}, and the output {}",
+          to_string(in), to_string(out));
   if (files.random) random_.emplace(*files.random, conversion.policy().random_bits, input_.layout());
 }
 

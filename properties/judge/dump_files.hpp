@@ -56,4 +56,7 @@ class DumpReader {
 /// Throws an InputError that calls it a capture error, unless the output has `due` elements.
 void require_length(const TensorReader& output, const std::string& name, std::int64_t due, Packing packing);
 
+/// Extents of 1 do not count, and a flat array agrees with any shape.
+bool shapes_agree(const Shape& a, const Shape& b);
+
 }  // namespace exactile

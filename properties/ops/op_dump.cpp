@@ -69,10 +69,13 @@ Result judge_op_dumps(const Op& op, const std::vector<OpDump>& dumps, const RawL
                            file, line)},
               trial);
       };
-      TensorReader reader(dump.outputs.at(name), tensor.format,
-                          {.raw = applicable(layout, TensorPath(dump.outputs.at(name)).kind, tensor.format),
-                           .on_unknown = note});
+      const TensorPath path(dump.outputs.at(name));
+      TensorReader reader(path, tensor.format,
+                          {.raw = applicable(layout, path.kind, tensor.format), .on_unknown = note});
       require_length(reader, file, tensor.size(), layout.packing);
+      require(!states_format(path.kind) || shapes_agree(reader.layout().shape, tensor.shape),
+              "{}: it has shape {}, where {} is due", file, to_string(reader.layout().shape),
+              to_string(tensor.shape));
       reader.read(tensor.bytes);
     }
     ++result.evidence.cases;
