@@ -292,7 +292,7 @@ Explanation fit_hypotheses(const Conversion& conversion, const Observations& obs
   if (std::ranges::all_of(observations, std::bind_front(is_right, std::cref(conversion))))
     return {[](const Observation&) -> const Cause* { return nullptr; }};
   const auto fitter = std::make_shared<Fitter>(conversion, observations);
-  const Explanation one_by_one{std::bind_front(&Fitter::cause_of, fitter), fitter->run()};
+  Explanation one_by_one{std::bind_front(&Fitter::cause_of, fitter), fitter->run()};
   if (fitter->is_simple()) return one_by_one;
   if (const std::optional<Explanation> stuck = fit_stuck_bits(conversion, observations)) return *stuck;
   return fit_mix(conversion, observations).value_or(one_by_one);

@@ -79,8 +79,10 @@ class Convert(PackageTest):
         ]:
             self.assertEqual(convert(np.array([one], dtype), "float32", source=source), 1)
             self.assertEqual(convert(np.array([], dtype), "float32", source=source).size, 0)
-            with self.assertRaisesRegex(InputError, f"bits above the {bits}"):
-                convert(np.array([one, one | 1 << bits], dtype), "float32", source=source)
+            for place in range(131):
+                codes = np.full(131, one, dtype)
+                codes[place] |= 1 << bits
+                self.assertRaisesRegex(InputError, f"bits above the {bits}", convert, codes, "float32", source=source)
         packed = np.array([0x22], np.uint8).view(ml_dtypes.float4_e2m1fn)
         self.assertRaisesRegex(InputError, "x holds 0x22", convert, packed, "float32")
 
