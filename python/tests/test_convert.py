@@ -79,8 +79,10 @@ class Convert(PackageTest):
         ]:
             self.assertEqual(convert(np.array([one], dtype), "float32", source=source), 1)
             self.assertEqual(convert(np.array([], dtype), "float32", source=source).size, 0)
-            with self.assertRaisesRegex(InputError, f"bits above the {bits}"):
-                convert(np.array([one, one | 1 << bits], dtype), "float32", source=source)
+            for place in range(131):
+                codes = np.full(131, one, dtype)
+                codes[place] |= 1 << bits
+                self.assertRaisesRegex(InputError, f"bits above the {bits}", convert, codes, "float32", source=source)
         packed = np.array([0x22], np.uint8).view(ml_dtypes.float4_e2m1fn)
         self.assertRaisesRegex(InputError, "x holds 0x22", convert, packed, "float32")
 
@@ -90,6 +92,10 @@ class Convert(PackageTest):
             (InputError, "unknown format 'float9'", {"to": "float9"}),
             (InputError, "unknown rounding mode", {"round": "closest"}),
             (InputError, "threads must be", {"threads": 0}),
+            (InputError, "threads must be", {"threads": 1.5}),
+            (InputError, "seed must be a whole number from 0 to 18446744073709551615, not -1", {"seed": -1}),
+            (InputError, "seed must be", {"seed": None}),
+            (InputError, "random_bits must be", {"round": "stochastic", "random_bits": 1 << 40}),
             (InputError, "exactly one quarter", {"scale": 2}),
             (InputError, "random_bits needs", {"random_bits": 2}),
             (InputError, "does not fit", {"round": "stochastic", "random": np.full(VALUES.shape, 1 << 16)}),
