@@ -93,7 +93,14 @@ def cast_case(name: str, source: str, to: str, count: int, mode: str | None, dat
     return Case(
         name,
         count,
-        partial(runner.run, memoryview(codes), memoryview(out_codes), None, bits, 1),
+        partial(
+            runner.run,
+            x if source in ("int4", "uint4", "int2", "uint2") else memoryview(codes),
+            memoryview(out_codes),
+            None,
+            bits,
+            1,
+        ),
         lambda: exactile.convert(codes, to, source=source, round=mode, random=bits, out=out_codes),
         out,
         is_right,

@@ -58,6 +58,11 @@ void Memory::require_elements(std::size_t count, int bytes, const char* what) co
 }
 
 void Memory::refuse_stray_bits(const Format& format, const char* what) const {
+  // ml_dtypes ignores the spare bits of its integers, and its arithmetic sets them.
+  if (format.is_integer() && buffer_.obj != nullptr && nb::hasattr(buffer_.obj, "dtype") &&
+      nb::cast<std::string>(nb::handle(buffer_.obj).attr("dtype").attr("type").attr("__name__")) ==
+          format.name)
+    return;
   // Whole cache lines are cleared first, at five times the speed of a loop over elements.
   const Code spare = ~(format.mask() * (~Code{0} / low_bits(8 * format.bytes())));
   std::size_t clean = 0;

@@ -71,6 +71,14 @@ class Convert(PackageTest):
             file.write_text(f"exponent_bits = 3\nmantissa_bits = 2\nbias = {bias}\nspecials = 'none'")
             self.assertEqual(convert(1.0, file), bias << 2)
 
+    def test_the_spare_bits_of_an_ml_dtypes_integer_are_no_part_of_it(self):
+        x = np.tile(np.array([0xFF, 0xF8, 0x17], np.uint8), 50).view(ml_dtypes.int4)
+        for engine in ("native", "reference"):
+            for to in ("int8", "float32", "bfloat16"):
+                self.assertEqual(convert(x, to, engine=engine).tolist(), [-1, -8, 7] * 50)
+            doubled = exactile.run("dequantize_linear", x=x, scale=np.float32(2), engine=engine).out
+            self.assertEqual(doubled.tolist(), [-2, -16, 14] * 50)
+
     def test_bits_above_a_code_are_refused(self):
         for source, dtype, bits, one in [
             ("float4_e2m1fn", "u1", 4, 0x2),
