@@ -52,6 +52,9 @@ class _Subject:
             self._accepted.add((array.dtype, format.label))
         if list(array.shape) != shape:
             raise InputError(f"the function returned shape {tuple(array.shape)}, where {tuple(shape)} is due")
+        if format.bits < 8 and "int" in format.label and getattr(array.dtype, "name", None) == format.label:
+            # ml_dtypes ignores the spare bits of its integers, and its arithmetic sets them.
+            return np.asarray(array.view(np.uint8) & (1 << format.bits) - 1)
         return array
 
 

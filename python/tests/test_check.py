@@ -30,6 +30,13 @@ def is_ordinary(y):
 
 
 class Check(PackageTest):
+    def test_only_an_ml_dtypes_integer_may_have_spare_bits_set(self):
+        def to_bytes(x):
+            return np.clip(np.rint(np.nan_to_num(x)), -8, 7).astype(np.int8)
+
+        self.assertTrue(check(lambda x: to_bytes(x).view(ml_dtypes.int4), "float32", "int4"))
+        self.assertFalse(check(lambda x: to_bytes(x).view(np.uint8), "float32", "int4"))
+
     def test_a_right_cast_conforms(self):
         report = assert_conforms(lambda x: x.astype(E4M3), source="float16", to=E4M3)
         self.assertTrue(report.ok and report)
