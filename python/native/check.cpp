@@ -57,7 +57,7 @@ struct Terms {
   }
 };
 
-/// `call` takes the bytes of the inputs and of the random bits, and returns the outputs and their memory.
+/// `call` takes the bytes of the inputs and of the random bits, and returns an array of the outputs.
 Run check(const Conversion& conversion, const nb::callable& call, const Terms& terms, bool exhaustive,
           nb::handle threads, bool few_calls, bool takes_random_bits) {
   if (exhaustive) require_sweepable(conversion.from());

@@ -76,8 +76,9 @@ void bind_convert(nb::module_& module) {
   nb::class_<Conversion>(module, "Conversion")
       .def(nb::new_([](const std::string& from, const std::string& to, const std::string& round,
                        bool saturate, const std::string& profile, nb::handle random_bits) {
-             const int bits =
-                 random_bits.is_none() ? kDefaultRandomBits : whole_number(random_bits, "random_bits", 1, 32);
+             const int bits = random_bits.is_none()
+                                  ? kDefaultRandomBits
+                                  : whole_number(random_bits, "random_bits", 1, kMaxRandomBits);
              const Conversion conversion =
                  ConversionNames{from, to, round, saturate, profile, bits}.resolve();
              require(random_bits.is_none() || conversion.request().rounding == Rounding::stochastic,
